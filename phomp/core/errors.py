@@ -1,0 +1,16 @@
+"""The one exception that bad input raises."""
+
+
+class PhompError(ValueError):
+    """Bad input. The message is plain text that says what to do, shown to users as it is."""
+
+
+def excerpt(text: str, length: int = 60) -> str:
+    """Quote the start of a user's text in a message.
+
+    >>> excerpt("a long  sentence", 6)
+    '“a long…”'
+    """
+    flat = " ".join(text[: 4 * length].split())
+    shown = "".join(char if char.isprintable() else "?" for char in flat[:length])
+    return f"“{shown}…”" if len(flat) > length else f"“{shown}”"

@@ -1,0 +1,51 @@
+"""Float32 layers that run on oneDNN, which is twice as fast as PyTorch's default on AMD."""
+
+import platform
+
+import torch
+from torch import Tensor, nn
+from transformers.activations import NewGELUActivation
+from transformers.pytorch_utils import Conv1D
+
+_TYPICAL_ROWS = 1024
+
+
+class FastLinear(nn.Module):
+    """A linear layer for inference. A packed one is faster but has no `weight` to read."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, *, pack: bool) -> None:
+        super().__init__()
+        self.bias = bias
+        self._on_onednn = has_onednn(weight.device)
+        if pack and self._on_onednn:
+            self._matrix = torch.ops.mkldnn._reorder_linear_weight(
+                weight.contiguous(), _TYPICAL_ROWS
+            )
+        else:
+            self.weight = self._matrix = weight.contiguous()
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if self._on_onednn:
+            return torch.ops.mkldnn._linear_pointwise(
+                inputs, self._matrix, self.bias, "none", [], ""
+            )
+        return nn.functional.linear(inputs, self._matrix, self.bias)
+
+
+def has_onednn(device: torch.device) -> bool:
+    on_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    return device.type == "cpu" and on_x86 and torch.backends.mkldnn.is_available()
+
+
+def speed_up(module: nn.Module, *, pack: bool) -> None:
+    """Swap a network's layers, in place, for faster ones that compute the same."""
+    for name in [name for name, _ in module.named_children()]:
+        child = getattr(module, name)
+        if type(child) is nn.Linear:
+            setattr(module, name, FastLinear(child.weight, child.bias, pack=pack))
+        elif type(child) is Conv1D and pack:
+            setattr(module, name, FastLinear(child.weight.T, child.bias, pack=True))
+        elif type(child) is NewGELUActivation:
+            setattr(module, name, nn.GELU(approximate="tanh"))
+        else:
+            speed_up(child, pack=pack)

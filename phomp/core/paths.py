@@ -1,0 +1,52 @@
+"""Where shipped files and users' data live."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+from platformdirs import user_data_path
+
+from phomp.core.errors import PhompError
+
+StrPath = str | os.PathLike[str]
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the assets inside the package; a checkout keeps them beside it.
+ASSETS = (_PACKAGE if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent) / "assets"
+
+
+def data_folder() -> Path:
+    """The folder for judgments: `PHOMP_DATA`, or the user's data folder."""
+    return Path(os.environ.get("PHOMP_DATA") or user_data_path("phomp")).expanduser()
+
+
+def existing_file(path: StrPath, limit_mb: int | None = None) -> Path:
+    """Check that a user's path names a file of a size that we take."""
+    file = Path(path).expanduser()
+    if not os.path.isfile(file):  # noqa: PTH113 - Path.is_file raises on an overlong name
+        raise PhompError(f"There is no file at {file}. Check the path.")
+    if limit_mb is not None and file.stat().st_size > limit_mb * 10**6:
+        raise PhompError(
+            f"{file.name} is larger than the limit of {limit_mb} MB. Use a part of it."
+        )
+    return file
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """Yield a temporary path that becomes `path` on success, so a failure spoils no file."""
+    target = Path(path).expanduser().resolve()
+    draft = target.parent / f".{uuid4().hex}-{target.name}"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if target.exists() and not target.is_file():
+            raise PhompError(f"{path} is not a file. Give the name of a file to write.")
+        try:
+            yield draft
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise PhompError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error

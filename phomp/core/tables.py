@@ -1,0 +1,189 @@
+"""Every text and table that phomp reads or writes."""
+
+import csv
+import gzip
+import io
+import json
+import re
+import unicodedata
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import charset_normalizer
+import clevercsv
+
+from phomp.core.errors import PhompError
+from phomp.core.paths import StrPath, existing_file, replacing
+
+T = TypeVar("T")
+Row = dict[str, str]
+
+MAX_TEXT_MB = 500
+# Given every code page to choose from, the detector misreads short Western text.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_HEADER_WITHIN_LINES = 30
+_BAD_ROWS_NAMED = 5
+_QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
+# What a spreadsheet would run. A bare ending such as -ack can run nothing and stays as it is.
+_FORMULA = re.compile(r"'*(?:[=+@\t\r]|-(?![^\W\d_]*(?:\[V\]|/-)?[^\W\d_]*$))")
+
+
+def read_text(path: StrPath) -> str:
+    """A text file, gzipped or not, with Unix line ends."""
+    file = existing_file(path, MAX_TEXT_MB)
+    try:
+        with (gzip.open if file.suffix.lower() == ".gz" else open)(file, "rb") as stream:
+            data = stream.read(MAX_TEXT_MB * 10**6 + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise PhompError(f"Cannot read {file.name}: {error}.") from error
+    if len(data) > MAX_TEXT_MB * 10**6:
+        raise PhompError(f"{file.name} unpacks to more than {MAX_TEXT_MB} MB. Use a part of it.")
+    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=99).best()
+    if match is None or "\0" in (text := str(match)):
+        raise PhompError(f"{file.name} is not plain text. Save it as text in UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_lines(path: StrPath) -> list[str]:
+    """The lines of a text file that are not blank, with accents composed."""
+    return [line for line in _composed(read_text(path)).split("\n") if line.strip()]
+
+
+def read_table(
+    path: StrPath, layouts: Sequence[Sequence[str]], convert: Callable[[Row], T]
+) -> list[T]:
+    """Convert each row of a CSV, TSV or JSON Lines file.
+
+    The header is the first line that holds all the columns of one of `layouts`. Rows are keyed by
+    lower-case column names. Rows for which `convert` raises `PhompError` are named by line.
+    """
+    name, text = Path(path).name, _composed(read_text(path))
+    is_json = re.match(r'\s*\{\s*"', text)
+    converted, faults = [], []
+    for line, row in _json_rows(text, layouts) if is_json else _csv_rows(text, layouts, name):
+        try:
+            if isinstance(row, _Fault):
+                raise PhompError(row.message)
+            converted.append(convert(row))
+        except PhompError as error:
+            faults.append(f"line {line}: {error}")
+    if faults:
+        unnamed = len(faults) - _BAD_ROWS_NAMED
+        rest = [f"and {unnamed} more"] if unnamed > 0 else []
+        raise PhompError(
+            "\n".join([f"Mend these rows of {name}:", *faults[:_BAD_ROWS_NAMED], *rest])
+        )
+    if not converted:
+        raise PhompError(f"{name} has a header but no rows.")
+    return converted
+
+
+def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write CSV, or TSV or JSON Lines where the name says so; a name ending in .gz is gzipped."""
+    name = Path(path).name.lower()
+    kind = Path(name.removesuffix(".gz")).suffix
+    text = io.StringIO()
+    if kind == ".jsonl":
+        for row in rows:
+            print(json.dumps(dict(zip(header, row, strict=True)), ensure_ascii=False), file=text)
+    else:
+        writer = csv.writer(text, delimiter="\t" if kind == ".tsv" else ",", lineterminator="\n")
+        writer.writerow(header)
+        writer.writerows([_inert(cell) for cell in row] for row in rows)
+    data = text.getvalue().encode()
+    with replacing(path) as draft:
+        draft.write_bytes(gzip.compress(data, mtime=0) if name.endswith(".gz") else data)
+
+
+@dataclass(frozen=True)
+class _Fault:
+    message: str
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _inert(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _restored(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _column_name(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", cell.strip().strip('"').strip().lower())
+
+
+def _fits(names: Iterable[str], layouts: Sequence[Sequence[str]]) -> bool:
+    found = set(names)
+    return any(found.issuperset(layout) for layout in layouts)
+
+
+def _described(layouts: Sequence[Sequence[str]]) -> str:
+    return "; or ".join(", ".join(layout) for layout in layouts)
+
+
+def _json_rows(text: str, layouts: Sequence[Sequence[str]]) -> Iterator[tuple[int, Row | _Fault]]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            cells = json.loads(line).items()
+        except (json.JSONDecodeError, AttributeError):
+            yield number, _Fault("Expected one JSON object on the line.")
+            continue
+        row = {_column_name(key): "" if cell is None else str(cell).strip() for key, cell in cells}
+        yield number, row if _fits(row, layouts) else _Fault(f"Expected {_described(layouts)}.")
+
+
+def _csv_rows(
+    text: str, layouts: Sequence[Sequence[str]], name: str
+) -> Iterator[tuple[int, Row | _Fault]]:
+    lines = text.split("\n")
+    for start, line in enumerate(lines[:_HEADER_WITHIN_LINES]):  # noqa: B007
+        if _fits(map(_column_name, re.split(r"[,;\t|]", line)), layouts):
+            break
+    else:
+        raise PhompError(f"{name} needs a header row with the columns {_described(layouts)}.")
+    # The header alone shows the separator; the sentences below it are full of commas.
+    dialect = clevercsv.Detector().detect(lines[start], delimiters=list(",;\t|"))
+    records = _records(lines[start:], dialect.delimiter if dialect and dialect.delimiter else "\t")
+    header = [_column_name(cell) for cell in next(records)[1] or ()]
+    if repeated := [column for column in header if column and header.count(column) > 1]:
+        raise PhompError(f"{name} has two columns named {repeated[0]}. Rename or remove one.")
+    for offset, cells in records:
+        number = start + offset
+        if cells is None:
+            yield number, _Fault('A quotation mark is unmatched. Write " in a quoted cell as "".')
+        elif any(cell.strip() for cell in cells[len(header) :]):
+            yield number, _Fault("It has more cells than the header. Quote cells with a separator.")
+        elif any(values := [_restored(cell.strip()) for cell in cells]):
+            yield number, dict(zip(header, values + [""] * len(header), strict=False))
+
+
+def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str] | None]]:
+    """Each record with its first line's number; None for one that cannot be parsed."""
+    if separator == "\t":
+        # Excel quotes whole cells; other writers leave a sentence's quotation marks bare.
+        for number, line in enumerate(lines, 1):
+            cells = line.split("\t")
+            yield number, [_unquoted(cell) for cell in cells] if '"' in line else cells
+        return
+    source = (line + "\n" for line in lines)
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
+    while reader.line_num < len(lines):
+        number = reader.line_num + 1
+        try:
+            yield number, next(reader)
+        except csv.Error:
+            yield number, None
+
+
+def _unquoted(cell: str) -> str:
+    quoted = _QUOTED_CELL.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted else cell

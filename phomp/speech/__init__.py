@@ -1,0 +1,1 @@
+"""From a recording to CTC transcripts and their error rates."""

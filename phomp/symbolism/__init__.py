@@ -1,0 +1,1 @@
+"""Phonestheme minimal pairs and their scores under language models."""
