@@ -1,0 +1,1 @@
+"""The phonestheme benchmark: score a set of pairs, summarise it and compare models."""
