@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-import charset_normalizer
+import chardet
 import clevercsv
 
 from phomp.core.errors import PhompError
@@ -22,8 +22,9 @@ T = TypeVar("T")
 Row = dict[str, str]
 
 MAX_TEXT_MB = 500
-# Given every code page to choose from, the detector misreads short Western text.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# What Windows and macOS save; given rarer code pages too, the detector misreads short text.
+_ENCODINGS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+_GZIP_SIGNATURE = b"\x1f\x8b"
 _HEADER_WITHIN_LINES = 30
 _BAD_ROWS_NAMED = 5
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
@@ -35,15 +36,18 @@ def read_text(path: StrPath) -> str:
     """A text file, gzipped or not, with Unix line ends."""
     file = existing_file(path, MAX_TEXT_MB)
     try:
-        with (gzip.open if file.suffix.lower() == ".gz" else open)(file, "rb") as stream:
-            data = stream.read(MAX_TEXT_MB * 10**6 + 1)
+        data = file.read_bytes()
+        if data.startswith(_GZIP_SIGNATURE):
+            data = gzip.open(io.BytesIO(data)).read(MAX_TEXT_MB * 10**6 + 1)  # noqa: SIM115
     except (OSError, EOFError, zlib.error) as error:
         raise PhompError(f"Cannot read {file.name}: {error}.") from error
     if len(data) > MAX_TEXT_MB * 10**6:
         raise PhompError(f"{file.name} unpacks to more than {MAX_TEXT_MB} MB. Use a part of it.")
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=99).best()
-    if match is None or "\0" in (text := str(match)):
-        raise PhompError(f"{file.name} is not plain text. Save it as text in UTF-8.")
+    encoding = chardet.detect(data, encoding_era=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    try:
+        text = data.decode(encoding or "undefined")
+    except UnicodeError as error:
+        raise PhompError(f"{file.name} is not plain text. Save it as text in UTF-8.") from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

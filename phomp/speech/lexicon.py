@@ -1,0 +1,46 @@
+"""A language model's words, as an acoustic model spells them."""
+
+from bisect import bisect_left
+from weakref import WeakKeyDictionary
+
+from phomp.core.errors import PhompError
+from phomp.core.ngram import NgramModel
+from phomp.core.ngram.levels import MARKERS
+from phomp.speech.normalize import Alphabet
+
+
+class Lexicon:
+    """A ready-made model may be in another case than the labels, which would hide all its words."""
+
+    def __init__(self, lm: NgramModel, labels: tuple[str, ...]) -> None:
+        alphabet = Alphabet(labels)
+        words = lm.tokens[len(MARKERS) :]
+        self.words = {word: word for word in words if alphabet.can_write(word)}
+        """From the acoustic model's spelling to the language model's."""
+        # Lower-case words first: "the" is a better stand-in for THE than "The".
+        for word in sorted(words, key=lambda word: not word.islower()):
+            if word not in self.words:
+                spelling = alphabet.normalize(word)
+                if spelling and " " not in spelling and alphabet.can_write(spelling):
+                    self.words.setdefault(spelling, word)
+        if not self.words:
+            raise PhompError(
+                "The acoustic model cannot write any word of the language model. "
+                "Choose two that use the same alphabet."
+            )
+        self._sorted = sorted(self.words)
+
+    @staticmethod
+    def of(lm: NgramModel, labels: tuple[str, ...]) -> "Lexicon":
+        """Built once, so that a decoder with new weights is ready at once."""
+        known = _LEXICONS.setdefault(lm, {})
+        if labels not in known:
+            known[labels] = Lexicon(lm, labels)
+        return known[labels]
+
+    def has_prefix(self, prefix: str) -> bool:
+        place = bisect_left(self._sorted, prefix)
+        return place < len(self._sorted) and self._sorted[place].startswith(prefix)
+
+
+_LEXICONS: WeakKeyDictionary[NgramModel, dict[tuple[str, ...], Lexicon]] = WeakKeyDictionary()

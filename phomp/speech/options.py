@@ -1,0 +1,28 @@
+"""The decoders' names and settings."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from phomp.core.errors import PhompError
+
+NGRAM_ORDERS = {"2-gram": 2, "5-gram": 5}
+DECODER_NAMES = ("greedy", "beam", *NGRAM_ORDERS)
+MAX_BEAM_WIDTH = 5000
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    """The search maximises log P_ctc + alpha · log P_lm + beta · words. Defaults are the paper's."""
+
+    beam_width: int = 50
+    alpha: float = 0.2
+    beta: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.beam_width, Integral) or not 1 <= self.beam_width <= MAX_BEAM_WIDTH:
+            raise PhompError(f"The beam width is a whole number from 1 to {MAX_BEAM_WIDTH:,}.")
+        if not isinstance(self.alpha, Real) or not 0 <= self.alpha < math.inf:
+            raise PhompError("α, the language model's weight, is a number from 0 up.")
+        if not isinstance(self.beta, Real) or not math.isfinite(self.beta):
+            raise PhompError("β, the bonus for each word, is a number.")
