@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 
 from phomp import NgramModel, PhompError
 
-sentences = st.lists(st.sampled_from("a b c é null NaN #".split()), min_size=1, max_size=7).map(
-    " ".join
-)
+WORDS = ["a", "b", "c", "é", "null", "NaN", "#"]
+sentences = st.lists(st.sampled_from(WORDS), min_size=1, max_size=7).map(" ".join)
 texts = st.lists(sentences, min_size=1, max_size=25)
 LINES = ["the cat sat", "the dog sat", "the cat ran off", 'a "naïve" cat']
 

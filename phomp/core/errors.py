@@ -1,8 +1,12 @@
-"""The one exception that bad input raises."""
+"""The exceptions whose messages are for users."""
 
 
 class PhompError(ValueError):
     """Bad input. The message is plain text that says what to do, shown to users as it is."""
+
+
+class StorageError(PhompError):
+    """Something could not be saved or read back. The same request may work later."""
 
 
 def excerpt(text: str, length: int = 60) -> str:

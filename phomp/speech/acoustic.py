@@ -14,7 +14,8 @@ from phomp.core.errors import PhompError
 from phomp.core.fast_layers import speed_up
 from phomp.core.hub import ModelKind
 from phomp.core.progress import Progress, silent
-from phomp.speech.languages import DEFAULT_MODEL, adapter_languages, choose_adapter
+from phomp.speech.languages import adapter_languages, choose_adapter
+from phomp.speech.options import DEFAULT_MODEL
 
 _WINDOW_S = 30
 _OVERLAP_S = 4
@@ -60,7 +61,9 @@ class AcousticModel:
                 self._labels[adapter] = self._read_labels(adapter)
         return self._labels[adapter]
 
-    def emit(self, samples: np.ndarray, adapter: str | None, progress: Progress = silent) -> Emissions:
+    def emit(
+        self, samples: np.ndarray, adapter: str | None, progress: Progress = silent
+    ) -> Emissions:
         """Long audio runs in overlapping windows, joined where both hear a pause."""
         labels = self.labels(adapter, progress)
         blanks = [index for index, label in enumerate(labels) if not label]
@@ -90,7 +93,9 @@ class AcousticModel:
     def _fetch(self, adapter: str | None, progress: Progress) -> None:
         files = [f"adapter.{adapter}.safetensors", f"adapter.{adapter}.bin"]
         if adapter and not self.checkpoint.fetch(files, progress):
-            raise PhompError(f"{self.checkpoint.name} has no adapter for {adapter}. Choose another.")
+            raise PhompError(
+                f"{self.checkpoint.name} has no adapter for {adapter}. Choose another."
+            )
 
     def _switch_to(self, adapter: str | None) -> None:
         if adapter != self._adapter:

@@ -23,9 +23,7 @@ def read_audio(path: StrPath, sample_rate: int, max_minutes: float = MAX_MINUTES
         # A playlist would otherwise make FFmpeg open the files and addresses that it names.
         with (
             file.open("rb") as stream,
-            av.open(
-                stream, "r", container_options={"protocol_whitelist": "none"}
-            ) as container,
+            av.open(stream, "r", container_options={"protocol_whitelist": "none"}) as container,
         ):
             if not container.streams.audio:
                 raise PhompError(f"{name} has no sound track. Choose a recording.")

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import jiwer
 
 from phomp.core.errors import PhompError
+from phomp.speech.normalize import Alphabet
 
 
 class AlignedWord(NamedTuple):
@@ -54,13 +55,15 @@ def align(reference: str, hypothesis: str) -> tuple[AlignedWord, ...]:
     )
 
 
-def count_errors(reference: str, hypothesis: str) -> Errors:
-    """Compare two texts as they are.
+def count_errors(reference: str, hypothesis: str, alphabet: Alphabet | None = None) -> Errors:
+    """Compare two texts, in a model's case if its alphabet is given. No letter is removed.
 
     >>> errors = count_errors("the cat sat down", "the bat sat")
     >>> errors.wer, errors.cer
     (50.0, 37.5)
     """
+    if alphabet:
+        reference, hypothesis = alphabet.normalize(reference), alphabet.normalize(hypothesis)
     if not reference.strip():
         raise PhompError("The reference has no words. Type what was said, or leave it empty.")
     letters = jiwer.process_characters(reference, hypothesis)

@@ -1,4 +1,4 @@
-"""Which acoustic models are offered, and the languages of one. Needs no torch."""
+"""The languages of an acoustic model. Needs no torch."""
 
 import json
 import re
@@ -7,13 +7,11 @@ import langcodes
 
 from phomp.core.checkpoints import Checkpoint
 from phomp.core.errors import PhompError, excerpt
+from phomp.speech.options import DEFAULT_MODEL
 
-DEFAULT_MODEL = "facebook/wav2vec2-base-960h"
-MODEL_LABELS = {
-    DEFAULT_MODEL: "wav2vec2-base-960h (English)",
-    "facebook/mms-1b-all": "MMS-1B (over 1,100 languages; 4 GB, non-commercial)",
-}
-_ENGLISH_CARD = re.compile(r"^language:\s*(?:- *|\[)?['\"]?eng?\b['\"]?\]?\n(?! *-[^-])", re.MULTILINE)
+_ENGLISH_CARD = re.compile(
+    r"^language:\s*(?:- *|\[)?['\"]?eng?\b['\"]?\]?\n(?! *-[^-])", re.MULTILINE
+)
 
 
 def adapter_languages(checkpoint: Checkpoint) -> list[str]:
@@ -28,7 +26,9 @@ def choose_adapter(checkpoint: Checkpoint, codes: list[str], language: str | Non
     if language is None:
         if len(codes) == 1:
             return codes[0]
-        raise PhompError(f"{checkpoint.name} has {len(codes):,} languages. Choose one, such as eng.")
+        raise PhompError(
+            f"{checkpoint.name} has {len(codes):,} languages. Choose one, such as eng."
+        )
     if language in codes:
         return language
     matches = [code for code in codes if _primary(code) == _primary(language)]

@@ -9,7 +9,9 @@ from functools import cache
 import regex
 
 _APOSTROPHES = "'’ʼ‘`´ʻ"
-_SENTENCE_END = regex.compile(r"(?<=\w{4}[.…]|[!?])[\"'”’»)]*\s+(?=\p{Lu}|[\"'“‘«]\p{Lu})|[。！？।]")
+_SENTENCE_END = regex.compile(
+    r"(?<=\w{4}[.…]|[!?])[\"'”’»)]*\s+(?=\p{Lu}|[\"'“‘«]\p{Lu})|[。！？।]"
+)
 _EXAMPLES_SHOWN = 8
 
 

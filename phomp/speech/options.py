@@ -1,4 +1,4 @@
-"""The decoders' names and settings."""
+"""The models on offer, and the decoders' names and settings. Quick to import."""
 
 import math
 from dataclasses import dataclass
@@ -6,6 +6,11 @@ from numbers import Integral, Real
 
 from phomp.core.errors import PhompError
 
+DEFAULT_MODEL = "facebook/wav2vec2-base-960h"
+MODEL_LABELS = {
+    DEFAULT_MODEL: "wav2vec2-base-960h (English)",
+    "facebook/mms-1b-all": "MMS-1B (over 1,100 languages; 4 GB, non-commercial)",
+}
 NGRAM_ORDERS = {"2-gram": 2, "5-gram": 5}
 DECODER_NAMES = ("greedy", "beam", *NGRAM_ORDERS)
 MAX_BEAM_WIDTH = 5000
@@ -13,7 +18,7 @@ MAX_BEAM_WIDTH = 5000
 
 @dataclass(frozen=True)
 class SearchOptions:
-    """The search maximises log P_ctc + alpha · log P_lm + beta · words. Defaults are the paper's."""
+    """Maximise log P_ctc + alpha · log P_lm + beta · words. Defaults are the paper's."""
 
     beam_width: int = 50
     alpha: float = 0.2

@@ -51,7 +51,7 @@ class PaperEngine:
 
 
 class _Fusion(AbstractLanguageModel):
-    """pyctcdecode's own scoring, with a word list that is quick to build and in the labels' case."""
+    """pyctcdecode's own scoring, with a word list that is quick to build, in the labels' case."""
 
     def __init__(self, lm: NgramModel, lexicon: Lexicon, options: SearchOptions) -> None:
         self._model, self._lexicon, self._options = lm.kenlm, lexicon, options

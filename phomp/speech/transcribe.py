@@ -16,11 +16,10 @@ from phomp.speech import language_models
 from phomp.speech.acoustic import ACOUSTIC_MODELS, Emissions
 from phomp.speech.audio import MAX_MINUTES, read_audio
 from phomp.speech.decode import Decoder
-from phomp.speech.error_rates import Errors, count_errors
 from phomp.speech.language_models import Text
-from phomp.speech.languages import DEFAULT_MODEL, is_english
+from phomp.speech.languages import is_english
 from phomp.speech.normalize import Alphabet
-from phomp.speech.options import SearchOptions
+from phomp.speech.options import DEFAULT_MODEL, SearchOptions
 
 _PAPER = SearchOptions()
 
@@ -61,6 +60,8 @@ class Transcriber:
         custom = lm if lm is None or isinstance(lm, NgramModel) else NgramModel.load(lm)
         self._model = hub.load(ACOUSTIC_MODELS, os.fspath(model).strip(), progress)
         self._adapter = self._model.adapter_for(language)
+        self.version = f"{self._model.checkpoint.version}/{self._adapter}"
+        """Transcribers of one version hear the same in a recording."""
         self.sample_rate = self._model.sample_rate
         self.labels = self._model.labels(self._adapter, progress)
         self.alphabet = Alphabet(self.labels)
@@ -76,7 +77,8 @@ class Transcriber:
         self.note = built.note
         models = {"beam": None, **built.by_decoder, **({"custom": custom} if custom else {})}
         self.decoders = {
-            name: Decoder(self.labels, each, **asdict(self.options)) for name, each in models.items()
+            name: Decoder(self.labels, each, **asdict(self.options))
+            for name, each in models.items()
         }
 
     def transcribe(self, audio: StrPath, progress: Progress = silent) -> dict[str, Transcript]:
@@ -99,7 +101,3 @@ class Transcriber:
             started = time.perf_counter()
             text = search(emissions.log_probs).text
             yield name, Transcript(text, time.perf_counter() - started)
-
-    def errors(self, reference: str, hypothesis: str) -> Errors:
-        """Compare in the model's case and without punctuation; no letter leaves the reference."""
-        return count_errors(*map(self.alphabet.normalize, (reference, hypothesis)))

@@ -64,7 +64,7 @@ class CausalModel:
 
     @torch.inference_mode()
     def _refuse_if_it_looks_ahead(self) -> None:
-        """transformers loads BERT and its kin as causal models, though they see what they predict."""
+        """transformers loads BERT and its kin as causal, though they see what they predict."""
         probe = torch.tensor([[self.start_token, 3, 4], [self.start_token, 3, 5]])
         first, second = self._network(input_ids=probe.to(self._device)).logits[:, :2]
         if not torch.allclose(first, second, atol=1e-4):
@@ -96,8 +96,8 @@ class CausalModel:
     def _predict(self, states: torch.Tensor, nodes: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """log P(target | node), a block of the vocabulary at a time so logits stay in the cache."""
         rows = torch.from_numpy(nodes).to(self._device)
-        blocks, columns = np.divmod(targets, _VOCABULARY_BLOCK)
-        columns = torch.from_numpy(columns).to(self._device)
+        blocks, offsets = np.divmod(targets, _VOCABULARY_BLOCK)
+        columns = torch.from_numpy(offsets).to(self._device)
         chosen = states.new_empty(len(targets))
         totals = []
         for index, layer in enumerate(self._head):

@@ -15,7 +15,7 @@ Contexts = dict[str, list[Context]]
 
 
 def load_contexts(paths: Sequence[StrPath], inventory: Inventory) -> Contexts:
-    """Each phonestheme's distinct contexts. Rows of phonesthemes outside the inventory are unused."""
+    """Each phonestheme's distinct contexts. Those of others than the inventory's are unused."""
     found: dict[str, dict[Context, None]] = {name: {} for name in inventory}
 
     def add(row: Row) -> None:

@@ -68,16 +68,16 @@ class _Dealer:
         own = self._contexts[phonestheme.id]
         contexts = self._shuffled(own) * (count // len(own) + 1)
         turns = self._shuffled([spellings[n % len(spellings)] for n in range(count)])
-        pairs = []
+        pairs: list[MinimalPair] = []
         for spelling, context in zip(turns, contexts, strict=False):
             made = (self._pair(phonestheme, spelling, *word, context) for word in words[spelling])
             pair = next(filter(None, made), None)
             if pair is None:
                 raise PhompError(
-                    f"The bases ran out after {len(pairs)} pairs for {phonestheme.id} ({spelling}). "
-                    "Ask for fewer pairs. A spelling must occur in common English words and needs "
-                    "another at the same position that shares no letter with it and is absent "
-                    "from its contexts."
+                    f"The bases ran out after {len(pairs)} pairs for {phonestheme.id}. Ask for "
+                    f"fewer pairs. The spelling {spelling} must occur in common English words and "
+                    "needs another at the same position that shares no letter with it and is "
+                    "absent from its contexts."
                 )
             pairs.append(pair)
         return pairs

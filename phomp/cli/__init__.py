@@ -1,0 +1,46 @@
+"""The `phomp` command. Each command imports what it needs, so that --help is quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from phomp.cli import speech, symbolism
+from phomp.cli.console import note
+from phomp.core.errors import PhompError
+
+commands = typer.Typer(
+    help="Sound symbolism in language models, and n-grams in CTC speech recognition.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@commands.command()
+def app(
+    share: Annotated[
+        bool, typer.Option("--share", help="Make a public https link; phones need one to record.")
+    ] = False,
+    host: Annotated[
+        str | None, typer.Option(help="Address to listen on; 127.0.0.1 by default.")
+    ] = None,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="7860 by default.")] = None,
+) -> None:
+    """Serve the app."""
+    from phomp.ui import launch
+
+    launch(share=share, host=host, port=port)
+
+
+commands.add_typer(symbolism.commands)
+commands.add_typer(speech.commands)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        commands(arguments, prog_name="phomp")
+    except PhompError as error:
+        note(str(error))
+        sys.exit(2)

@@ -1,0 +1,56 @@
+"""Progress and notes, on standard error."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from phomp.core.progress import Progress
+
+_LOG_EVERY_S = 15
+
+
+def note(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def showing_progress() -> Iterator[Progress]:
+    """A bar on a terminal; in a log, a line now and then."""
+    if not sys.stderr.isatty():
+        yield _log()
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    with bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+    ) as bar:
+
+        def show(message: str, share: float | None) -> None:
+            if not bar.tasks or bar.tasks[0].description != message:
+                for task in bar.task_ids:
+                    bar.remove_task(task)
+                bar.add_task(message, total=None if share is None else 1, completed=share or 0)  # type: ignore[arg-type]
+            bar.update(bar.task_ids[0], completed=share)
+
+        show("Starting", None)
+        yield show
+
+
+def _log() -> Progress:
+    due = time.monotonic() + _LOG_EVERY_S
+
+    def log(message: str, share: float | None) -> None:
+        nonlocal due
+        if share is not None and time.monotonic() > due:
+            note(f"{message}: {share:.0%}")
+            due = time.monotonic() + _LOG_EVERY_S
+
+    return log

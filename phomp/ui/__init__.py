@@ -1,0 +1,5 @@
+"""The Gradio app: a file for each tab."""
+
+from phomp.ui.server import launch
+
+__all__ = ["launch"]

@@ -1,0 +1,57 @@
+"""What the tabs share."""
+
+import threading
+from collections.abc import Collection
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from phomp.charts.markup import templates
+from phomp.core.errors import PhompError, excerpt
+from phomp.core.progress import Progress
+
+STATIC = Path(__file__).parent / "static"
+TEMPLATES = templates("phomp.ui")
+AT_ONCE: dict[str, Any] = {"queue": False, "show_progress": "hidden", "api_visibility": "private"}
+"""Listener options for a quick handler, which need not wait behind another visitor's job."""
+
+# gr.HTML passes its text through two template languages.
+_TEMPLATE_MARKS = {ord(mark): f"&#{ord(mark)};" for mark in "{}$`\\"}
+_SLOW_MODULES = ("symbolism.scoring", "speech.transcribe", "charts.pairs", "charts.speech")
+_importing = threading.Lock()
+
+
+def render(template: str, **values: Any) -> str:
+    return TEMPLATES.get_template(template).render(values).translate(_TEMPLATE_MARKS)
+
+
+def html(value: str = "", **options: Any) -> gr.HTML:
+    return gr.HTML(value, apply_default_css=False, elem_classes="markup", **options)
+
+
+def stylesheet(*names: str) -> str:
+    return "\n".join(TEMPLATES.get_template(name).render() for name in names)
+
+
+def problem(error: PhompError) -> str:
+    return render("problem.html", message=str(error))
+
+
+def reporter(progress: gr.Progress) -> Progress:
+    """The core's progress, on Gradio's bar."""
+    return lambda message, share: progress(share or 0, desc=message)
+
+
+def import_libraries() -> None:
+    """Import torch and its like, in one thread at a time: their imports are circular."""
+    with _importing:
+        for module in _SLOW_MODULES:
+            import_module(f"phomp.{module}")
+
+
+def check_offered(model: str, offered: Collection[str], *, local: bool) -> None:
+    """A visitor must not make a server download models or read its folders."""
+    if not local and model not in offered:
+        raise PhompError(f"This server does not offer {excerpt(model)}. Choose from its list.")

@@ -1,0 +1,125 @@
+"""The Minimal pairs tab."""
+
+import random
+from collections.abc import Iterator
+from typing import Any
+
+import gradio as gr
+
+from phomp.core.errors import PhompError
+from phomp.symbolism.inventory import shipped_inventory
+from phomp.symbolism.pair_files import shipped_by_phonestheme
+from phomp.symbolism.pairs import EXAMPLE, MinimalPair
+from phomp.symbolism.scores import DEFAULT_MODELS, MODEL_LABELS, Explanation
+from phomp.ui.common import (
+    AT_ONCE,
+    check_offered,
+    html,
+    import_libraries,
+    problem,
+    render,
+    reporter,
+)
+
+_ANY = "any"
+_MAX_MODELS = 12
+
+
+def build(*, local: bool) -> None:
+    html(render("pairs_guide.html"))
+    text = gr.Textbox(
+        EXAMPLE,
+        label="Pair",
+        info="Write {control/treatment} in one sentence, or two sentences on two lines.",
+        lines=2,
+        max_lines=6,
+        elem_id="pair-input",
+    )
+    about = html(_about("gl-", "spr-"), elem_id="pair-about")
+    with gr.Row(elem_classes="actions"):
+        score = gr.Button("Score", variant="primary", elem_id="pair-score", min_width=120)
+        sample = gr.Button("Sample a pair", elem_id="pair-sample", min_width=150)
+        listed = [(f"{p.id}  {p.meaning}", p.id) for p in shipped_inventory().values()]
+        phonestheme = gr.Dropdown(
+            [("of any phonestheme", _ANY), *listed],
+            value=_ANY,
+            label="Phonestheme to sample",
+            container=False,
+            scale=2,
+            min_width=260,
+            elem_id="pair-phonestheme",
+        )
+    with gr.Accordion("Models", open=False):
+        models = gr.CheckboxGroup(
+            [(label, name) for name, label in MODEL_LABELS.items()],
+            value=DEFAULT_MODELS,
+            show_label=False,
+            info="Each is downloaded on first use: 0.3 to 0.5 GB, and 2 GB for Pythia-1B.",
+        )
+        others = gr.Textbox(
+            label="Other causal models: a Hub name or a folder on each line",
+            lines=2,
+            visible=local,
+            elem_id="pair-models",
+        )
+    results = html(elem_id="pair-results", min_height=90)
+    chart = gr.Plot(show_label=False, visible=False, elem_id="pair-chart")
+
+    def show_scores(
+        typed: str, ticked: list[str], named: str, progress: gr.Progress = gr.Progress()
+    ) -> Iterator[tuple[str, Any]]:
+        try:
+            pair = MinimalPair.parse(typed or "")
+            names = _model_names(ticked or [], named or "", local=local)
+        except PhompError as error:
+            yield problem(error), gr.Plot(visible=False)
+            return
+        progress(0, desc="Starting")
+        import_libraries()
+        from phomp.charts.pairs import margins
+        from phomp.symbolism.scoring import Scorer
+
+        read: list[Explanation] = []
+        faults = []
+        for name in names:
+            try:
+                read.append(Scorer(name, progress=reporter(progress)).explain(pair))
+            except PhompError as error:
+                faults.append(str(error))
+        page = render("pair_results.html", pair=pair, explanations=read, faults=faults)
+        yield page, gr.Plot(margins(pair, read) if read else None, visible=bool(read))
+
+    scoring: dict[str, Any] = {
+        "fn": show_scores,
+        "inputs": [text, models, others],
+        "outputs": [results, chart],
+        "show_progress_on": results,
+        "concurrency_limit": 4,
+        "trigger_mode": "always_last",
+    }
+    gr.on([score.click, text.submit], **scoring, api_name="score")
+    sampled = gr.on(
+        [sample.click, phonestheme.select], _sample, phonestheme, [text, about], **AT_ONCE
+    )
+    sampled.then(**scoring, api_visibility="private")
+    text.input(None, outputs=about, js="() => ''")
+
+
+def _sample(phonestheme: str) -> tuple[str, str]:
+    groups = shipped_by_phonestheme()
+    pair = random.choice(groups.get(phonestheme) or random.choice(list(groups.values())))
+    return str(pair), _about(str(pair.phonestheme), str(pair.treatment_phonestheme))
+
+
+def _about(control: str, treatment: str) -> str:
+    inventory = shipped_inventory()
+    return render("phonesthemes.html", control=inventory[control], treatment=inventory[treatment])
+
+
+def _model_names(ticked: list[str], named: str, *, local: bool) -> list[str]:
+    names = list(dict.fromkeys([*ticked, *filter(None, map(str.strip, named.splitlines()))]))
+    if not 1 <= len(names) <= _MAX_MODELS:
+        raise PhompError(f"Choose from 1 to {_MAX_MODELS} models under “Models”.")
+    for name in names:
+        check_offered(name, MODEL_LABELS, local=local)
+    return names

@@ -1,0 +1,81 @@
+import re
+
+import pytest
+from gradio_client import Client
+from playwright.sync_api import expect
+
+from phomp import MinimalPair, Scorer
+from phomp.charts.markup import number
+from phomp.symbolism.pairs import EXAMPLE
+from tests.browser.serving import serving
+
+
+def score(page, typed):
+    page.fill("#pair-input textarea", typed)
+    page.click("#pair-score")
+    return page.locator("#pair-results")
+
+
+def test_the_example_shows_each_models_scores_tokens_and_margins(visit):
+    results = score(page := visit(), EXAMPLE)
+    expect(results.locator(".reading h3")).to_contain_text(["GPT-2", "DistilGPT-2", "SmolLM2-135M"])
+    row = Scorer("distilbert/distilgpt2").score([MinimalPair.parse(EXAMPLE)]).iloc[0]
+    reading = results.locator(".reading").nth(1)
+    for value in row:
+        expect(reading).to_contain_text(number(value))
+    expect(reading.locator(".strip").first.locator(".word span")).to_have_text(["gl", "enth", "or"])
+    expect(results.locator(".why").first).to_contain_text("The sentence score disagrees")
+    expect(page.locator("#pair-chart .point")).to_have_count(9)
+
+
+def test_sampling_a_phonestheme_shows_its_meaning_and_scores_the_pair(visit):
+    page = visit()
+    page.click("#pair-phonestheme input")
+    page.get_by_role("option", name="sn-").click()
+    expect(page.locator("#pair-input textarea")).to_have_value(re.compile(r"\{sn\w+/"))
+    expect(page.locator("#pair-about")).to_contain_text("sniff")
+    expect(page.locator("#pair-results .reading")).to_have_count(3)
+    page.fill("#pair-input textarea", "A {b/c} d")
+    expect(page.locator("#pair-about")).not_to_contain_text("sniff")
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [("The {glim snim} shone", "one slash"), ("so " * 9000 + "{a/b} c", "Shorten it")],
+    ids=["malformed", "long"],
+)
+def test_bad_input_gets_one_message_and_stays(visit, typed, message):
+    page = visit()
+    expect(score(page, typed).get_by_role("alert")).to_have_text([re.compile(message)])
+    expect(page.locator("#pair-input textarea")).to_have_value(typed)
+
+
+def test_a_folder_scores_beside_a_name_that_fails(visit, tiny_causal):
+    page = visit()
+    page.get_by_role("button", name="Models").click()
+    page.fill("#pair-models textarea", f"{tiny_causal('llama')}\n<b>no model")
+    results = score(page, EXAMPLE)
+    expect(results.locator(".reading")).to_have_count(4)
+    expect(results.get_by_role("alert")).to_contain_text("“<b>no model” is neither")
+
+
+def test_typed_text_stays_text(visit):
+    page, word = visit(), "<img src=x onerror=alert(1)>`$`"
+    results = score(page, f"A {{{word}/<b>$x$}} shone.")
+    expect(results.locator("th", has_text=word)).to_have_count(3)
+    expect(results.locator("img")).to_have_count(0)
+    expect(page.locator("#pair-chart .xtitle")).to_contain_text("<b>$x$")
+
+
+def test_a_phone_needs_no_sideways_scrolling(visit):
+    page = visit(viewport={"width": 390, "height": 800})
+    expect(score(page, EXAMPLE).locator(".reading")).to_have_count(3)
+    for selector in ("html", ".reading > div"):
+        assert page.eval_on_selector(selector, "box => box.scrollWidth <= box.clientWidth")
+
+
+def test_a_hosted_app_loads_no_model_that_a_visitor_names(tmp_path, tiny_causal):
+    with serving(tmp_path, SPACE_ID="owner/phomp") as server:
+        client = Client(server.url, verbose=False, analytics_enabled=False)
+        page, _ = client.predict(EXAMPLE, [], tiny_causal("gpt2"), api_name="/score")
+    assert "does not offer" in page

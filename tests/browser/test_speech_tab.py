@@ -1,0 +1,88 @@
+import re
+
+import numpy as np
+import soundfile
+from playwright.sync_api import expect
+
+from phomp import NgramModel
+from tests.test_transcribe import CLEAR, FAST, SAID
+
+
+def upload(page, where, file):
+    with page.expect_response(re.compile(r"/upload\?")):
+        page.set_input_files(f"#{where} input[type=file]", file)
+    expect(page.locator(f"#{where}").get_by_label("Clear", exact=True)).to_be_visible()
+
+
+def test_an_upload_gives_four_transcripts_then_error_rates(visit):
+    page = visit("Speech")
+    upload(page, "speech-audio", CLEAR)
+    page.click("#speech-run")
+    for name in ("greedy", "beam", "2-gram", "5-gram"):
+        expect(page.locator(f"#transcript-{name}")).to_have_text(SAID)
+    expect(page.locator("#speech-note")).to_contain_text("All transcripts are identical")
+    expect(page.locator("#speech-chart .hm image")).to_have_count(2)
+    page.fill("#speech-reference textarea", SAID.lower().replace("river", "<i>sea") + ".")
+    expect(page.locator(".rates").first).to_contain_text("WER 15.4%")
+    expect(page.locator(".aligned").first.locator("del")).to_have_text("RIVER")
+
+
+def test_an_example_differs_until_alpha_is_zero_with_no_new_acoustic_pass(visit):
+    page = visit("Speech")
+    page.get_by_role("button", name="Fast speech").click()
+    expect(page.locator("#transcript-5-gram mark").first).to_have_text("DICTIONARY")
+    page.get_by_role("button", name="Search settings").click()
+    page.fill("#speech-alpha input[type=number]", "0")
+    expect(page.locator("#transcript-5-gram")).to_have_text(page.inner_text("#transcript-beam"))
+    expect(page.locator("#speech-note")).to_contain_text("was reused")
+
+
+def test_the_microphone(visit):
+    page = visit("Speech")
+    page.get_by_label("Record audio").click()
+    page.get_by_role("button", name="Record", exact=True).click()
+    page.wait_for_timeout(8000)
+    with page.expect_response(re.compile(r"/upload")):
+        page.get_by_role("button", name="Stop", exact=True).click()
+    page.wait_for_timeout(1000)
+    page.click("#speech-run")
+    expect(page.locator("#transcript-5-gram")).to_contain_text("THE RIVER")
+
+
+def test_own_text_and_a_ready_made_model(visit, tmp_path):
+    NgramModel.train(["the dictionary from my neighbor"], 3).save(tmp_path / "lm.arpa.gz")
+    page = visit("Speech")
+    upload(page, "speech-audio", FAST)
+    page.get_by_role("button", name="Your own text").click()
+    page.fill("#speech-text textarea", "I borrowed the dictonary from my café.")
+    upload(page, "speech-lm", tmp_path / "lm.arpa.gz")
+    page.click("#speech-run")
+    expect(page.locator("#transcript-custom")).to_contain_text("DICTIONARY")
+    expect(page.locator("#transcript-5-gram")).to_contain_text("DICTONARY")
+    expect(page.locator("#speech-note")).to_contain_text("CAFÉ")
+
+
+def test_an_mms_model_offers_its_languages_and_waits_for_text(visit, tiny_mms):
+    page = visit("Speech")
+    upload(page, "speech-audio", CLEAR)
+    page.get_by_role("button", name="Acoustic model").click()
+    page.fill("#speech-model input", tiny_mms)
+    page.keyboard.press("Enter")
+    expect(page.locator("#speech-language input")).to_have_value("English (eng)")
+    page.click("#speech-language input")
+    page.get_by_role("option", name="Russian (rus)").click()
+    page.click("#speech-run")
+    expect(page.locator("#transcript-greedy")).to_have_text(re.compile("^[абвгд ]+$"))
+    expect(page.locator("#speech-results")).to_contain_text("Waiting for some text")
+
+
+def test_no_recording_and_a_silent_one_get_a_message(visit, tmp_path):
+    soundfile.write(tmp_path / "quiet.wav", np.zeros(16_000), 16_000)
+    page = visit("Speech")
+    page.fill("#speech-reference textarea", "my words")
+    page.click("#speech-run")
+    expect(page.locator("#speech-results").get_by_role("alert")).to_contain_text("Record, upload")
+    upload(page, "speech-audio", tmp_path / "quiet.wav")
+    page.click("#speech-run")
+    expect(page.locator("#speech-results").get_by_role("alert")).to_contain_text("is silent")
+    expect(page.locator("#speech-reference textarea")).to_have_value("my words")

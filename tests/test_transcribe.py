@@ -1,0 +1,163 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import soundfile
+import torch
+import transformers
+from scipy.signal import resample_poly
+
+from phomp import NgramModel, PhompError, Transcriber
+from phomp.speech.audio import read_audio
+from phomp.speech.examples import EXAMPLES_FOLDER
+from tests import checkpoints
+
+CLEAR, FAST = EXAMPLES_FOLDER / "clear.flac", EXAMPLES_FOLDER / "fast.flac"
+SAID = "WE WALKED DOWN TO THE RIVER AND WATCHED THE BOATS COME IN"
+
+
+def texts(transcriber, path):
+    return {name: each.text for name, each in transcriber.transcribe(path).items()}
+
+
+def plain_log_probs(folder, samples, adapter=None):
+    network = transformers.AutoModelForCTC.from_pretrained(folder)
+    if adapter:
+        network.load_adapter(adapter)
+    features = transformers.AutoFeatureExtractor.from_pretrained(folder)
+    with torch.no_grad():
+        inputs = features(samples, sampling_rate=16_000, return_tensors="pt")
+        return network(**inputs).logits[0].log_softmax(1).numpy()
+
+
+def test_every_decoder_hears_clear_speech():
+    heard = texts(Transcriber(), CLEAR)
+    assert set(heard.values()) == {SAID}
+    assert list(heard)[:4] == ["greedy", "beam", "2-gram", "5-gram"]
+
+
+def test_the_default_model_mends_a_spelling():
+    heard = texts(Transcriber(), FAST)
+    assert "DICTIONARY" not in heard["greedy"]
+    assert "DICTIONARY" in heard["5-gram"]
+
+
+def test_a_users_text_is_used_alone_and_a_ready_made_model_adds_custom():
+    own = ["I felt the library was closed on Thursday, so I borrowed the dictonary from my café."]
+    transcriber = Transcriber(text=own, lm=NgramModel.train(["the dictionary from my"], 2))
+    heard = texts(transcriber, FAST)
+    assert "DICTONARY" in heard["5-gram"]
+    assert "DICTIONARY" in heard["custom"]
+    assert "CAFÉ" in transcriber.note
+
+
+@pytest.mark.parametrize(("name", "rate"), [("a.wav", 44_100), ("a.mp3", 48_000), ("a.ogg", 8_000)])
+def test_container_rate_and_channels_do_not_change_the_words(tmp_path, name, rate):
+    samples = resample_poly(soundfile.read(CLEAR)[0], rate, 16_000)
+    soundfile.write(tmp_path / name, np.column_stack([0 * samples, samples]), rate)
+    assert Transcriber().transcribe(tmp_path / name)["5-gram"].text == SAID
+
+
+def test_long_audio_loses_and_doubles_nothing_at_the_seams(tmp_path):
+    samples = soundfile.read(CLEAR)[0]
+    times = int(34 * 16_000 / len(samples))
+    soundfile.write(tmp_path / "long.wav", np.tile(samples, times), 16_000)
+    assert Transcriber().transcribe(tmp_path / "long.wav")["5-gram"].text == " ".join(
+        [SAID] * times
+    )
+
+
+@pytest.mark.parametrize("seconds", [0.1, 30, 30.001, 56.01, 90])
+def test_windows_join_into_as_many_frames_as_one_pass_gives(tiny_mms, seconds):
+    transcriber = Transcriber(tiny_mms, language="tur")
+    samples = np.random.default_rng(0).normal(size=int(seconds * 16_000)).astype(np.float32)
+    assert len(transcriber.listen(samples).log_probs) == (len(samples) - 400) // 320 + 1
+
+
+@pytest.mark.parametrize("kind", ["wav2vec2", "hubert", "wavlm", "wav2vec2-bert"])
+def test_other_architectures_emit_what_transformers_does(tmp_path, kind):
+    transcriber = Transcriber(checkpoints.ctc(kind, tmp_path))
+    samples = transcriber.read(CLEAR)
+    assert transcriber.labels == ("a", "b", "c", " ", "", "")
+    expected = plain_log_probs(tmp_path, samples)
+    np.testing.assert_allclose(transcriber.listen(samples).log_probs, expected, atol=1e-4)
+    assert list(texts(transcriber, CLEAR)) == ["greedy", "beam"]
+    assert "need some text" in transcriber.note
+
+
+def test_mms_languages_do_not_disturb_each_other(tiny_mms):
+    samples = read_audio(CLEAR, 16_000)[:8000]
+    codes = ["tur", "rus", "eng"]
+    expected = {code: plain_log_probs(tiny_mms, samples, code) for code in codes}
+
+    def check(code):
+        emissions = Transcriber(tiny_mms, language=code).listen(samples)
+        assert "".join(emissions.labels) == " " + checkpoints.MMS_ALPHABETS[code]
+        np.testing.assert_allclose(emissions.log_probs, expected[code], atol=1e-2)
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(check, codes * 3))
+
+
+def test_the_english_text_serves_only_english(tiny_mms):
+    assert "5-gram" in Transcriber(tiny_mms, language="en").decoders
+    assert "5-gram" not in Transcriber(tiny_mms, language="tr").decoders
+    assert "5-gram" in Transcriber(tiny_mms, ["Ilık bir"], language="tr", word_list="tr").decoders
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "has 3 languages"),
+        ({"language": "xyz"}, "no language"),
+        ({"language": "rus", "text": ["hello"]}, "cannot write any word"),
+        ({"language": "rus", "text": ["да"], "word_list": "lug"}, "no list for lug"),
+        ({"language": "rus", "text": "missing.txt"}, "no file"),
+    ],
+)
+def test_bad_settings_are_refused(tiny_mms, options, message):
+    with pytest.raises(PhompError, match=message):
+        Transcriber(tiny_mms, **options)
+
+
+def test_a_language_model_is_no_acoustic_model(tiny_causal):
+    with pytest.raises(PhompError, match="Choose a CTC speech recogniser"):
+        Transcriber(tiny_causal("gpt2"))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (np.zeros(0), "empty"),
+        (np.zeros(16_000), "silent"),
+        (np.full(16_000, 0.3), "silent"),
+        (np.linspace(-1, 1, 300), "too short"),
+        (np.full(16_000, np.nan), "not numbers"),
+        (np.resize([0.0, 0.5], 16_000 * 7), "longer than the limit"),
+        (b"", "empty"),
+        (b"RIFF and then nonsense" * 50, "damaged or is not audio"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_useless_recording_is_refused_with_the_cause(tmp_path, content, message):
+    file = tmp_path / "clip.wav"
+    if isinstance(content, bytes):
+        file.write_bytes(content)
+    else:
+        soundfile.write(file, content, 16_000, "FLOAT")
+    with pytest.raises(PhompError, match=message):
+        read_audio(file, 16_000, max_minutes=0.1)
+
+
+def test_a_playlist_opens_no_other_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "other.flac").write_bytes(CLEAR.read_bytes())
+    (tmp_path / "clip.wav").write_text("ffconcat version 1.0\nfile other.flac\n")
+    with pytest.raises(PhompError, match="not audio"):
+        read_audio("clip.wav", 16_000)
+
+
+def test_real_files_of_many_formats(corpus):
+    for file in (corpus / "formats/audio").iterdir():
+        if file.name != "empty.wav":
+            assert len(read_audio(file, 16_000)) > 16_000, file.name
