@@ -12,6 +12,7 @@ _HOMES = {
     "Scorer": "phomp.symbolism.scoring",
     "Transcriber": "phomp.speech.transcribe",
     "generate_pairs": "phomp.symbolism.generate",
+    "run_benchmark": "phomp.symbolism.benchmark.result",
     "load_pairs": "phomp.symbolism.pair_files",
 }
 __all__ = list(_HOMES)

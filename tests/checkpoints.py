@@ -44,13 +44,10 @@ def causal(kind, folder):
 def ctc(kind, folder):
     vocabulary = {token: index for index, token in enumerate([*"abc|", "[UNK]", "[PAD]"])}
     _save_tokenizer(folder, vocabulary, pad_token="[PAD]", unk_token="[UNK]")
-    is_mel = kind == "wav2vec2-bert"
-    features = (
-        transformers.SeamlessM4TFeatureExtractor
-        if is_mel
-        else transformers.Wav2Vec2FeatureExtractor
-    )
-    features().save_pretrained(folder)
+    if kind == "wav2vec2-bert":
+        transformers.SeamlessM4TFeatureExtractor().save_pretrained(folder)
+    else:
+        transformers.Wav2Vec2FeatureExtractor().save_pretrained(folder)
     config = transformers.AutoConfig.for_model(kind, **_SMALL_ENCODER, vocab_size=6, pad_token_id=5)
     torch.manual_seed(0)
     transformers.AutoModelForCTC.from_config(config).save_pretrained(folder)

@@ -16,7 +16,7 @@ sentences = st.lists(st.sampled_from(["a", "bb", "cab"]), max_size=8).map(" ".jo
     [
         ("DONT'", "Don’t!", "DON'T"),
         ("dont", "Don’t!", "dont"),
-        ("ng'ombe", "‘Ng’ombe ng’ ’mbe’, ng'", "ng'ombe ng' 'mbe ng'"),
+        ("ng'ombe", "‘Ng’ombe!’ ’mbe ng’.", "ng'ombe 'mbe ng'"),
         ("ıisparzm", "ISPARTA İzmir", "ısparta izmir"),
         ("IİZMR", "izmir ırz", "İZMİR IRZ"),
         ("izmr", "İzmir", "izmir"),

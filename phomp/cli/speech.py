@@ -8,7 +8,7 @@ import typer
 
 from phomp.cli.console import note, showing_progress
 from phomp.core.errors import PhompError
-from phomp.core.paths import existing_file
+from phomp.core.paths import existing_file, refuse_to_overwrite
 from phomp.speech.options import DEFAULT_MODEL, SearchOptions
 
 commands = typer.Typer()
@@ -85,9 +85,7 @@ def lm(
     from phomp.core.ngram import NgramModel
     from phomp.core.tables import read_lines
 
-    lines = read_lines(text)
-    if out.exists() and out.samefile(text):
-        raise PhompError("--out would overwrite the text. Choose another name.")
-    model = NgramModel.train(lines, order, unit)
+    refuse_to_overwrite([out], [text])
+    model = NgramModel.train(read_lines(text), order, unit)
     model.save(out)
     note(f"Wrote {sum(len(level.keys) for level in model.levels):,} n-grams to {out}.")

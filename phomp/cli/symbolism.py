@@ -1,13 +1,16 @@
 """Commands about sound symbolism."""
 
 import json
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from phomp.cli.console import note, showing_progress
-from phomp.symbolism.scores import DEFAULT_MODELS, MEASURES, SIDES, PairScore
+from phomp.core.errors import PhompError
+from phomp.core.paths import refuse_to_overwrite
+from phomp.symbolism.scores import BENCHMARK_MEASURES, DEFAULT_MODELS, MEASURES, SIDES, PairScore
 
 commands = typer.Typer()
 
@@ -49,12 +52,111 @@ def generate(
     out: Annotated[Path, typer.Option(help="A .tsv, .csv or .jsonl file; add .gz to compress.")],
     seed: Annotated[int, typer.Option(help="The same seed gives the same set.")] = 0,
     per_phonestheme: Annotated[int, typer.Option(help="Pairs for each phonestheme.")] = 1000,
+    inventory: Annotated[Path | None, typer.Option(help="Your own phonesthemes.")] = None,
+    contexts: Annotated[Path | None, typer.Option(help="Your own contexts.")] = None,
+    bases: Annotated[Path | None, typer.Option(help="Your own bases.")] = None,
+    draft_contexts: Annotated[
+        int, typer.Option(min=0, help="Have --model add up to so many for each phonestheme.")
+    ] = 0,
+    draft_bases: Annotated[
+        int, typer.Option(min=0, help="Have --model add up to so many for each phonestheme.")
+    ] = 0,
+    model: Annotated[str | None, typer.Option(help="An instruction model, for drafts.")] = None,
 ) -> None:
     """Make a set of pairs. Seed 0 gives the shipped set."""
+    from phomp.symbolism.contexts import SHIPPED_CONTEXTS, load_contexts, save_contexts
     from phomp.symbolism.generate import generate_pairs
+    from phomp.symbolism.inventory import load_inventory, shipped_inventory
     from phomp.symbolism.pair_files import save_pairs
+    from phomp.symbolism.words import load_bases, save_bases
 
+    if bool(model) != bool(draft_contexts or draft_bases):
+        raise PhompError("Give --model together with --draft-contexts or --draft-bases.")
+    drafts = {
+        kind: out.parent / f"{out.name.split('.')[0]}.{kind}.tsv" for kind in ("contexts", "bases")
+    }
+    drafts = {
+        kind: drafts[kind]
+        for kind, n in zip(drafts, (draft_contexts, draft_bases), strict=True)
+        if n
+    }
+    refuse_to_overwrite([out, *drafts.values()], [inventory, contexts, bases])
+    known = load_inventory(inventory) if inventory else shipped_inventory()
+    sources = [contexts] if contexts else [] if draft_contexts else SHIPPED_CONTEXTS
+    written, pools = load_contexts(sources, known), load_bases(bases) if bases else None
     with showing_progress() as progress:
-        pairs = generate_pairs(seed, per_phonestheme, progress=progress)
+        if model:
+            from phomp.symbolism.drafting import Drafter
+
+            drafter = Drafter(model, seed, progress)
+        if draft_contexts:
+            written = _joined(written, drafter.contexts(list(known.values()), draft_contexts))
+            save_contexts(written, drafts["contexts"])
+        if draft_bases:
+            pools = _joined(pools or {}, drafter.bases(list(known.values()), draft_bases))
+            save_bases(pools, drafts["bases"])
+        for kind, path in drafts.items():
+            note(f"The drafts are in {path}. Read and mend them, and pass them as --{kind}.")
+        pairs = generate_pairs(
+            seed, per_phonestheme, inventory=known, contexts=written, bases=pools, progress=progress
+        )
     save_pairs(pairs, out)
     note(f"Wrote {len(pairs):,} pairs to {out}.")
+
+
+def _joined(given: dict, drafted: dict) -> dict:
+    return {key: list(dict.fromkeys([*given.get(key, []), *new])) for key, new in drafted.items()}
+
+
+@commands.command()
+def benchmark(
+    out: Annotated[Path, typer.Option(help="A folder. A stopped run goes on from what is there.")],
+    models: Models = None,
+    pairs: Annotated[Path | None, typer.Option(help="Your own: CSV, TSV or JSON Lines.")] = None,
+    per_phonestheme: Annotated[
+        int | None, typer.Option(help="Score a sample of this size, not the whole set.")
+    ] = None,
+    people: Annotated[
+        Path | None, typer.Option(help="Your study's trials.csv, or accuracy by phonestheme.")
+    ] = None,
+    shipped: Annotated[
+        bool, typer.Option("--shipped", help="Report the shipped results too.")
+    ] = False,
+) -> None:
+    """Run the phonestheme benchmark, and write its tables and report."""
+    from phomp.charts.report import save_report
+    from phomp.core.checkpoints import locate
+    from phomp.symbolism.benchmark.compare import Comparison, load_people
+    from phomp.symbolism.benchmark.files import FILES
+    from phomp.symbolism.benchmark.result import chosen_pairs, run_benchmark
+    from phomp.symbolism.benchmark.shipped import shipped_results
+    from phomp.symbolism.pair_files import load_pairs
+
+    # Every input is checked before the long part starts.
+    refuse_to_overwrite([out / name for name in FILES], [pairs, people])
+    if shipped and pairs:
+        raise PhompError("The shipped results are for the shipped pairs. Leave out --shipped.")
+    chosen = chosen_pairs(load_pairs(pairs), per_phonestheme)
+    accuracy = load_people(people, {p.phonestheme or "" for p in chosen}) if people else None
+    names = list(dict.fromkeys(models or DEFAULT_MODELS[: not shipped]))
+    options = {"--pairs": pairs, "--per-phonestheme": per_phonestheme, "--out": out}
+    given = [str(word) for option in options.items() if option[1] for word in option]
+    results = [each for each in shipped_results() if shipped and each.record.model not in names]
+    with showing_progress() as progress:
+        for name in names:
+            locate(name, progress)
+        for name in names:
+            command = shlex.join(["phomp", "benchmark", "--model", name, *given])
+            journal = out / "scores.sqlite"
+            results.append(
+                run_benchmark(name, chosen, journal=journal, command=command, progress=progress)
+            )
+        progress("Writing the report", None)
+        report, *_ = save_report(Comparison(results, people=accuracy), out)
+    means = ["n", *BENCHMARK_MEASURES]
+    for each in results:
+        row = each.rows().loc["all", means].dropna()
+        print(
+            each.label, f"n {row.pop('n'):.0f}", *(f"{k} {v:.3f}" for k, v in row.items()), sep="  "
+        )
+    note(f"The report is {report}, with its tables beside it.")

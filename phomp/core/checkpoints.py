@@ -116,7 +116,9 @@ def _cached(name: str) -> Checkpoint | None:
 
 def _download_small_files(name: str, progress: Progress) -> Checkpoint:
     progress(f"Looking up {name}", None)
-    files = [file for file in hf.list_repo_files(name) if _SMALL_FILE.fullmatch(file)]
+    # model_info fails at once without a network; the other calls retry for half a minute.
+    listed = hf.model_info(name, timeout=20).siblings or []
+    files = [file.rfilename for file in listed if _SMALL_FILE.fullmatch(file.rfilename)]
     bar = _download_bar(f"Looking up {name}", silent)
     folder = Path(
         hf.snapshot_download(name, allow_patterns=files or ["config.json"], tqdm_class=bar)

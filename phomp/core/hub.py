@@ -78,7 +78,7 @@ def best_device() -> torch.device:
 def load(kind: ModelKind[T], name: str, progress: Progress = silent) -> T:
     """The model of this Hub name or folder, in float32, from the cache if it is there."""
     checkpoint = locate(name, progress)
-    key = (kind.auto_class, checkpoint.folder, checkpoint.version)
+    key = (kind, checkpoint.folder, checkpoint.version)
     if (model := _cache.get(key)) is not None:
         return model
 

@@ -1,7 +1,7 @@
 """Where shipped files and users' data live."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
@@ -32,6 +32,13 @@ def existing_file(path: StrPath, limit_mb: int | None = None) -> Path:
             f"{file.name} is larger than the limit of {limit_mb} MB. Use a part of it."
         )
     return file
+
+
+def refuse_to_overwrite(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
+    read = {path.resolve() for path in inputs if path}
+    for path in outputs:
+        if path.resolve() in read:
+            raise PhompError(f"The output would overwrite the input {path}. Choose another --out.")
 
 
 @contextmanager

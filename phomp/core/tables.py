@@ -10,13 +10,16 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import chardet
 import clevercsv
 
 from phomp.core.errors import PhompError
 from phomp.core.paths import StrPath, existing_file, replacing
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 T = TypeVar("T")
 Row = dict[str, str]
@@ -102,6 +105,10 @@ def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[ob
         draft.write_bytes(gzip.compress(data, mtime=0) if name.endswith(".gz") else data)
 
 
+def write_frame(path: StrPath, frame: "pd.DataFrame") -> None:
+    write_table(path, list(frame.columns), frame.itertuples(index=False, name=None))
+
+
 @dataclass(frozen=True)
 class _Fault:
     message: str
@@ -112,6 +119,8 @@ def _composed(text: str) -> str:
 
 
 def _inert(cell: object) -> object:
+    if cell != cell:  # NaN: a measure that does not apply
+        return ""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 

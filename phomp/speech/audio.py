@@ -19,6 +19,8 @@ def read_audio(path: StrPath, sample_rate: int, max_minutes: float = MAX_MINUTES
     """Float32 samples of a file's first sound track, with its channels mixed."""
     file = existing_file(path)
     name, pieces, length = file.name, [], 0
+    if not file.stat().st_size:
+        return _checked(np.empty(0), sample_rate, name)
     try:
         # A playlist would otherwise make FFmpeg open the files and addresses that it names.
         with (

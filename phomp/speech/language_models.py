@@ -12,6 +12,7 @@ from phomp.core.errors import PhompError
 from phomp.core.ngram import NgramModel
 from phomp.core.paths import ASSETS, StrPath
 from phomp.core.tables import read_lines
+from phomp.speech.languages import primary_code
 from phomp.speech.normalize import Alphabet
 from phomp.speech.options import NGRAM_ORDERS
 
@@ -64,11 +65,12 @@ def from_lines(
 
 
 def _common_words(language: str, alphabet: Alphabet) -> dict[str, float]:
-    try:
-        listed = wordfreq.get_frequency_dict(language)
-    except (LookupError, ValueError) as error:
-        codes = ", ".join(sorted(wordfreq.available_languages()))
-        raise PhompError(f"wordfreq has no list for {language}. It has: {codes}.") from error
+    # Asked for a language that it lacks, wordfreq answers with a neighbour, or with English.
+    offered = wordfreq.available_languages()
+    if primary_code(language) not in offered:
+        codes = ", ".join(sorted(offered))
+        raise PhompError(f"wordfreq has no list for {language[:20]}. It has: {codes}.")
+    listed = wordfreq.get_frequency_dict(primary_code(language))
     frequencies: Counter[str] = Counter()
     for word in list(listed)[:COMMON_WORDS]:
         spelling = alphabet.normalize(word)

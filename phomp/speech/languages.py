@@ -31,7 +31,7 @@ def choose_adapter(checkpoint: Checkpoint, codes: list[str], language: str | Non
         )
     if language in codes:
         return language
-    matches = [code for code in codes if _primary(code) == _primary(language)]
+    matches = [code for code in codes if primary_code(code) == primary_code(language)]
     if len(matches) == 1:
         return matches[0]
     advice = f"Choose one of {', '.join(matches)}." if matches else "Give its ISO 639-3 code."
@@ -41,7 +41,7 @@ def choose_adapter(checkpoint: Checkpoint, codes: list[str], language: str | Non
 def is_english(checkpoint: Checkpoint, language: str | None) -> bool:
     """By the user's word or the model's card: an alphabet cannot tell English from Swahili."""
     if language:
-        return _primary(language) == "en"
+        return primary_code(language) == "en"
     card = checkpoint.folder / "README.md"
     return checkpoint.name == DEFAULT_MODEL or (
         card.is_file() and bool(_ENGLISH_CARD.search(card.read_text("utf-8", "replace")))
@@ -54,11 +54,11 @@ def language_label(code: str) -> str:
     'Ganda (lug)'
     """
     try:
-        return f"{langcodes.Language.get(_primary(code)).display_name()} ({code})"
+        return f"{langcodes.Language.get(primary_code(code)).display_name()} ({code})"
     except ValueError:
         return code
 
 
-def _primary(code: str) -> str:
+def primary_code(code: str) -> str:
     first = re.split("[-_]", code.strip().lower())[0]
     return langcodes.standardize_tag(first) if re.fullmatch("[a-z]{2,3}", first) else first

@@ -12,6 +12,8 @@ _APOSTROPHES = "'’ʼ‘`´ʻ"
 _SENTENCE_END = regex.compile(
     r"(?<=\w{4}[.…]|[!?])[\"'”’»)]*\s+(?=\p{Lu}|[\"'“‘«]\p{Lu})|[。！？।]"
 )
+# An apostrophe is a letter in many languages. Only after punctuation does it surely end a quote.
+_QUOTATION = regex.compile(r"(?<!\S)['‘](\w.{0,300}?[.,!?;:])['’](?!\w)")
 _EXAMPLES_SHOWN = 8
 
 
@@ -57,7 +59,7 @@ class Alphabet:
 
     def normalize(self, text: str) -> str:
         """In the model's case, without punctuation that it lacks. Letters and digits all stay."""
-        text = unicodedata.normalize("NFC", text)
+        text = _QUOTATION.sub(r"\1", unicodedata.normalize("NFC", text))
         if self._is_turkic and self._case is str.lower:
             text = text.replace("I", "ı")
         elif self._is_turkic and self._case is str.upper:
@@ -65,9 +67,7 @@ class Alphabet:
         if self._case is str.lower:
             text = text.replace("İ", "i")  # which lower() would give a second dot
         spelled = "".join(map(self._spell, self._case(text)))
-        if self._apostrophe and self._apostrophe in spelled:
-            spelled = _without_quotes(spelled, self._apostrophe)
-        return " ".join(spelled.split())
+        return " ".join(word for word in spelled.split() if word != self._apostrophe)
 
     def can_write(self, text: str) -> bool:
         return self.characters.issuperset(text)
@@ -100,8 +100,3 @@ class Alphabet:
             if self.can_write(other := unicodedata.normalize(form, char)):
                 return other
         return char
-
-
-def _without_quotes(text: str, mark: str) -> str:
-    """An apostrophe is a letter in many languages; only a pair around words is a quotation."""
-    return regex.sub(rf"(?<!\S){mark}(\w.{{0,300}}?){mark}(?!\S)|(?<!\S){mark}+(?!\S)", r"\1", text)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from phomp.core.errors import PhompError
 from phomp.core.paths import ASSETS, StrPath
-from phomp.core.tables import Row, read_table
+from phomp.core.tables import Row, read_table, write_table
 from phomp.symbolism.inventory import Inventory, Phonestheme
 from phomp.symbolism.pairs import Context
 
@@ -27,6 +27,11 @@ def load_contexts(paths: Sequence[StrPath], inventory: Inventory) -> Contexts:
     for path in paths:
         read_table(path, [("phonestheme", "context")], add)
     return {name: list(contexts) for name, contexts in found.items()}
+
+
+def save_contexts(contexts: Contexts, path: StrPath) -> None:
+    rows = [(name, str(context)) for name, own in contexts.items() for context in own]
+    write_table(path, ("phonestheme", "context"), rows)
 
 
 def checked_context(text: str, phonestheme: Phonestheme) -> Context:

@@ -2,14 +2,14 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from phomp.core.errors import PhompError
 from phomp.core.progress import Progress, silent
 from phomp.symbolism.contexts import SHIPPED_CONTEXTS, Contexts, load_contexts
 from phomp.symbolism.inventory import Inventory, Phonestheme, shipped_inventory
 from phomp.symbolism.pairs import Context, MinimalPair
-from phomp.symbolism.words import WordMaker, sample_bases
+from phomp.symbolism.words import Bases, WordMaker, sample_bases
 
 PAIRS_PER_PHONESTHEME = 1000
 
@@ -20,13 +20,12 @@ def generate_pairs(
     *,
     inventory: Inventory | None = None,
     contexts: Contexts | None = None,
-    bases: Mapping[bool, Sequence[str]] | None = None,
+    bases: Bases | None = None,
     progress: Progress = silent,
 ) -> list[MinimalPair]:
     """Pairs with distinct control words for each phonestheme. The same seed gives the same set.
 
-    `bases` holds the pool for initial phonesthemes under True and for final ones under False;
-    by default both are sampled from English spelling.
+    By default the bases are sampled from English spelling.
     """
     if per_phonestheme < 1:
         raise PhompError("Ask for at least one pair a phonestheme.")
@@ -49,7 +48,7 @@ class _Dealer:
         self,
         inventory: Inventory,
         contexts: Contexts,
-        bases: Mapping[bool, Sequence[str]],
+        bases: Bases,
         rng: random.Random,
     ) -> None:
         self._inventory, self._contexts, self._bases, self._rng = inventory, contexts, bases, rng

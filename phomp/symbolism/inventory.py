@@ -53,21 +53,35 @@ def shipped_inventory() -> Inventory:
     return load_inventory(ASSETS / "inventory.tsv")
 
 
+def telling_phonestheme(word: str, other: str) -> Phonestheme | None:
+    """The shipped phonestheme that sets a word apart from another; of several, the longest.
+
+    >>> telling_phonestheme("Sprenthor", "spenthor").id
+    'spr-'
+    """
+    found = {
+        spelling: each
+        for each in shipped_inventory().values()
+        for spelling in each.spellings
+        if each.is_in_word(word.lower()) and not each.is_in_word(other.lower())
+        if spelling in word.lower()
+    }
+    return found[max(found, key=len)] if found else None
+
+
 def load_inventory(path: StrPath) -> Inventory:
     """Read a table of id, position and spellings, with meaning, examples and families if known."""
     inventory: Inventory = {}
 
     def add(row: Row) -> None:
-        name, position, spellings = row["id"], row["position"].lower(), _items(row["spellings"])
+        name, spellings = row["id"], _items(row["spellings"])
         if not name or name in inventory:
             raise PhompError("Each phonestheme needs an id of its own.")
-        if position not in ("initial", "final"):
-            raise PhompError("The position must be initial or final.")
         if not spellings or not all(re.fullmatch("[a-z]+", spelling) for spelling in spellings):
             raise PhompError("Spellings are letters a to z, with commas between variants: sc,sk")
         inventory[name] = Phonestheme(
             id=name,
-            initial=position == "initial",
+            initial=is_initial(row["position"]),
             spellings=spellings,
             meaning=row.get("meaning", ""),
             examples=_items(row.get("examples", "")),
@@ -76,6 +90,12 @@ def load_inventory(path: StrPath) -> Inventory:
 
     read_table(path, [("id", "position", "spellings")], add)
     return inventory
+
+
+def is_initial(position: str) -> bool:
+    if position.lower() not in ("initial", "final"):
+        raise PhompError("The position must be initial or final.")
+    return position.lower() == "initial"
 
 
 def _items(cell: str) -> tuple[str, ...]:

@@ -124,9 +124,10 @@ class MinimalPair:
         end = min(len(commonprefix([first[::-1], second[::-1]])), most - start)
         sides = [" ".join(words[start : len(words) - end]) for words in (first, second)]
 
-        opening = _LEADING_MARKS.match(commonprefix([side[:-1] for side in sides]))[0]
+        # Marks that both share go to the context, where each side's end word keeps a character.
+        opening = _LEADING_MARKS.match(commonprefix([side.split()[0][:-1] for side in sides]))[0]
         sides = [side.removeprefix(opening) for side in sides]
-        ending = commonprefix([side[:0:-1] for side in sides])[::-1]
+        ending = commonprefix([side.split()[-1][:0:-1] for side in sides])[::-1]
         closing = _TRAILING_MARKS.match(ending)[0]
         before = " ".join([*first[:start], opening])
         after = " ".join([closing, *first[len(first) - end :]])

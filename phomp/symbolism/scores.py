@@ -9,6 +9,7 @@ MEASURES = ("sentence", "word", "gloss")
 SIDES = ("control", "treatment")
 SCORE_COLUMNS = [f"{measure}_{side}" for measure in MEASURES for side in SIDES]
 TIE_NATS = 1e-6
+BENCHMARK_MEASURES = ("gloss", "sentence", "word_alone", "wrong_gloss", "crossed", "word")
 
 MODEL_LABELS = {
     "openai-community/gpt2": "GPT-2",

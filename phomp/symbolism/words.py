@@ -7,12 +7,16 @@ from functools import cache
 
 import wordfreq
 
-from phomp.core.paths import ASSETS
-from phomp.core.tables import read_lines
-from phomp.symbolism.inventory import Inventory, Phonestheme
+from phomp.core.errors import PhompError
+from phomp.core.paths import ASSETS, StrPath
+from phomp.core.tables import Row, read_lines, read_table, write_table
+from phomp.symbolism.inventory import Inventory, Phonestheme, is_initial
 
 COMMON_WORDS = 10_000
 POOL_SIZE = 9_000
+
+Bases = dict[bool, list[str]]
+"""The pool for initial phonesthemes under True, and for final ones under False."""
 
 _VOWEL = "(?:ee|ea|oo|oa|ai|ou|au|oi|[aeiou])"
 _CONSONANTS = "[^aeiouy]"
@@ -49,6 +53,25 @@ def sample_bases(*, initial: bool, rng: random.Random) -> list[str]:
             if len(bases) == POOL_SIZE:
                 break
     return list(bases)
+
+
+def load_bases(path: StrPath) -> Bases:
+    """Read a table of position and base."""
+    pools: dict[bool, dict[str, None]] = {True: {}, False: {}}
+
+    def add(row: Row) -> None:
+        base = row["base"].lower().strip("-")
+        if not re.fullmatch("[a-z]+", base):
+            raise PhompError("A base is letters a to z.")
+        pools[is_initial(row["position"])][base] = None
+
+    read_table(path, [("position", "base")], add)
+    return {initial: list(pool) for initial, pool in pools.items()}
+
+
+def save_bases(bases: Bases, path: StrPath) -> None:
+    names = {True: "initial", False: "final"}
+    write_table(path, ("position", "base"), [(names[i], base) for i in bases for base in bases[i]])
 
 
 class WordMaker:

@@ -1,7 +1,7 @@
 """What the tabs share."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -19,8 +19,11 @@ AT_ONCE: dict[str, Any] = {"queue": False, "show_progress": "hidden", "api_visib
 
 # gr.HTML passes its text through two template languages.
 _TEMPLATE_MARKS = {ord(mark): f"&#{ord(mark)};" for mark in "{}$`\\"}
-_SLOW_MODULES = ("symbolism.scoring", "speech.transcribe", "charts.pairs", "charts.speech")
+SCORING = ("charts.pairs", "symbolism.scoring")
+SPEECH = ("speech.transcribe", "charts.speech")
+RESEARCH = ("charts.report",)
 _importing = threading.Lock()
+_imported: set[str] = set()
 
 
 def render(template: str, **values: Any) -> str:
@@ -44,11 +47,13 @@ def reporter(progress: gr.Progress) -> Progress:
     return lambda message, share: progress(share or 0, desc=message)
 
 
-def import_libraries() -> None:
-    """Import torch and its like, in one thread at a time: their imports are circular."""
-    with _importing:
-        for module in _SLOW_MODULES:
-            import_module(f"phomp.{module}")
+def import_libraries(modules: Sequence[str] = (*RESEARCH, *SCORING, *SPEECH)) -> None:
+    """Import what is slow to import, in one thread at a time: torch's imports are circular."""
+    for module in modules:
+        if module not in _imported:
+            with _importing:
+                import_module(f"phomp.{module}")
+            _imported.add(module)
 
 
 def check_offered(model: str, offered: Collection[str], *, local: bool) -> None:

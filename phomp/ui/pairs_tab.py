@@ -7,12 +7,13 @@ from typing import Any
 import gradio as gr
 
 from phomp.core.errors import PhompError
-from phomp.symbolism.inventory import shipped_inventory
+from phomp.symbolism.inventory import shipped_inventory, telling_phonestheme
 from phomp.symbolism.pair_files import shipped_by_phonestheme
 from phomp.symbolism.pairs import EXAMPLE, MinimalPair
 from phomp.symbolism.scores import DEFAULT_MODELS, MODEL_LABELS, Explanation
 from phomp.ui.common import (
     AT_ONCE,
+    SCORING,
     check_offered,
     html,
     import_libraries,
@@ -35,7 +36,7 @@ def build(*, local: bool) -> None:
         max_lines=6,
         elem_id="pair-input",
     )
-    about = html(_about("gl-", "spr-"), elem_id="pair-about")
+    about = html(_about(EXAMPLE), elem_id="pair-about")
     with gr.Row(elem_classes="actions"):
         score = gr.Button("Score", variant="primary", elem_id="pair-score", min_width=120)
         sample = gr.Button("Sample a pair", elem_id="pair-sample", min_width=150)
@@ -75,7 +76,7 @@ def build(*, local: bool) -> None:
             yield problem(error), gr.Plot(visible=False)
             return
         progress(0, desc="Starting")
-        import_libraries()
+        import_libraries(SCORING)
         from phomp.charts.pairs import margins
         from phomp.symbolism.scoring import Scorer
 
@@ -98,22 +99,24 @@ def build(*, local: bool) -> None:
         "trigger_mode": "always_last",
     }
     gr.on([score.click, text.submit], **scoring, api_name="score")
-    sampled = gr.on(
-        [sample.click, phonestheme.select], _sample, phonestheme, [text, about], **AT_ONCE
-    )
+    sampled = gr.on([sample.click, phonestheme.select], _sample, phonestheme, text, **AT_ONCE)
     sampled.then(**scoring, api_visibility="private")
-    text.input(None, outputs=about, js="() => ''")
+    text.change(_about, text, about, trigger_mode="always_last", **AT_ONCE)
 
 
-def _sample(phonestheme: str) -> tuple[str, str]:
+def _sample(phonestheme: str) -> str:
     groups = shipped_by_phonestheme()
-    pair = random.choice(groups.get(phonestheme) or random.choice(list(groups.values())))
-    return str(pair), _about(str(pair.phonestheme), str(pair.treatment_phonestheme))
+    return str(random.choice(groups.get(phonestheme) or random.choice(list(groups.values()))))
 
 
-def _about(control: str, treatment: str) -> str:
-    inventory = shipped_inventory()
-    return render("phonesthemes.html", control=inventory[control], treatment=inventory[treatment])
+def _about(typed: str | None) -> str:
+    try:
+        pair = MinimalPair.parse(typed or "")
+    except PhompError:
+        return gr.skip()  # half typed
+    control = telling_phonestheme(pair.control, pair.treatment)
+    treatment = telling_phonestheme(pair.treatment, pair.control)
+    return render("phonesthemes.html", control=control, treatment=treatment)
 
 
 def _model_names(ticked: list[str], named: str, *, local: bool) -> list[str]:

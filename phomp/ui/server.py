@@ -7,8 +7,8 @@ import gradio as gr
 from phomp.core.errors import PhompError
 from phomp.core.paths import data_folder
 from phomp.speech.examples import EXAMPLES_FOLDER
-from phomp.ui import pairs_tab, speech_tab, trials_tab
-from phomp.ui.common import STATIC, html, import_libraries, render, stylesheet
+from phomp.ui import benchmark_page, pairs_tab, speech_tab, trials_tab
+from phomp.ui.common import AT_ONCE, STATIC, html, import_libraries, render, stylesheet
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1", "[::1]")
 _UPLOAD_LIMIT = {True: "4gb", False: "100mb"}
@@ -27,8 +27,10 @@ def build(*, local: bool) -> gr.Blocks:
                 trials_tab.build(app, tabs, tab)
             with gr.Tab("Speech", id="speech"):
                 speech_tab.build(local=local)
+            with gr.Tab("Research", id="research") as tab, gr.Tabs(), gr.Tab("Benchmark"):
+                benchmark_page.build(tab, local=local)
         # Once a page is up, while its visitor reads it.
-        app.load(import_libraries, api_visibility="private", show_progress="hidden")
+        app.load(lambda: import_libraries(), **AT_ONCE)
     return app
 
 

@@ -13,6 +13,7 @@ from phomp.speech.languages import adapter_languages, language_label
 from phomp.speech.options import DEFAULT_MODEL, MODEL_LABELS, SearchOptions
 from phomp.ui.common import (
     AT_ONCE,
+    SPEECH,
     check_offered,
     html,
     import_libraries,
@@ -67,7 +68,7 @@ def build(*, local: bool) -> None:
                 raise PhompError("Record, upload or pick an example, and let the upload finish.")
             check_offered(order.model, MODEL_LABELS, local=local)
             progress(0, desc="Starting")
-            import_libraries()
+            import_libraries(SPEECH)
             desk.transcribe(order, reporter(progress), local=local)
             yield desk.page(reference), gr.skip()
             if figure := desk.new_figure():
@@ -103,7 +104,7 @@ def build(*, local: bool) -> None:
         chosen.then(transcribe, everything, **listening)
     moved = [slider.change for slider in sliders]
     gr.on(moved, decode_again, [desk, reference, *sliders], show_progress="hidden", **listening)
-    reference.input(_rescore, [desk, reference], results, trigger_mode="always_last", **AT_ONCE)
+    reference.change(_rescore, [desk, reference], results, trigger_mode="always_last", **AT_ONCE)
     gr.on(
         [audio.upload, audio.start_recording, audio.clear],
         _forget_example,

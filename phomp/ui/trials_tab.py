@@ -9,7 +9,16 @@ from phomp.study import classroom
 from phomp.study.classroom import MAX_CLASS_CODE, PAPER_ACCURACY, Player
 from phomp.symbolism.inventory import shipped_inventory
 from phomp.symbolism.scores import DEFAULT_MODELS
-from phomp.ui.common import AT_ONCE, STATIC, html, import_libraries, problem, render, reporter
+from phomp.ui.common import (
+    AT_ONCE,
+    SCORING,
+    STATIC,
+    html,
+    import_libraries,
+    problem,
+    render,
+    reporter,
+)
 
 _TALLY_EVERY_S = 2
 
@@ -32,7 +41,7 @@ def build(app: gr.Blocks, tabs: gr.Tabs, tab: gr.Tab) -> None:
         )
     timer = gr.Timer(_TALLY_EVERY_S, active=False)
 
-    gr.on([timer.tick, class_code.input], _tally, class_code, tally, **AT_ONCE)
+    gr.on([timer.tick, class_code.change], _tally, class_code, tally, **AT_ONCE)
     opened = [player, board, tally, timer]
     tab.select(_open, [player, class_code], opened, **AT_ONCE)
     app.load(_follow_link, None, [tabs, class_code, *opened], **AT_ONCE)
@@ -90,7 +99,7 @@ def _ask_models(player: Player | None, progress: gr.Progress = gr.Progress()) ->
     if player is None or player.chose_control is None:
         return ""
     trial = player.trial
-    import_libraries()
+    import_libraries(SCORING)
     from phomp.symbolism.scoring import Scorer
 
     try:

@@ -97,6 +97,8 @@ def _journalled_scores(
     scores = np.empty((len(sentences), 3))
     message = f"Scoring with {model_label(scorer.name)}"
     try:
+        if journal:
+            journal.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(journal or ":memory:", timeout=60)) as database:
             database.execute(
                 "CREATE TABLE IF NOT EXISTS scores"
@@ -122,7 +124,7 @@ def _journalled_scores(
                     unsaved, saved_at = [], time.monotonic()
                 if done % 16 == 1:
                     progress(message, 1 - (len(missing) - done) / len(sentences))
-    except sqlite3.Error as error:
+    except (sqlite3.Error, OSError) as error:
         raise PhompError(
             f"Cannot keep scores in {journal}: {error}. Choose another folder."
         ) from error

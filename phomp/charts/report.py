@@ -1,0 +1,55 @@
+"""The benchmark's tables and figures, for the page and for one self-contained file."""
+
+from pathlib import Path
+from typing import Any
+
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from phomp.charts import benchmark
+from phomp.charts.markup import templates
+from phomp.core.paths import replacing
+from phomp.symbolism.benchmark import compare, paper, summary
+from phomp.symbolism.benchmark.compare import Comparison
+from phomp.symbolism.benchmark.files import save_tables
+
+
+def table_values(comparison: Comparison) -> dict[str, Any]:
+    """What the templates of the benchmark's tables read."""
+    return {"comparison": comparison, "paper": paper, "summary": summary, "compare": compare}
+
+
+def figures(comparison: Comparison, measure: str) -> list[go.Figure | None]:
+    """The heat map, the forest plot and gloss against wrong gloss, where each has data."""
+
+    def has(name: str) -> bool:
+        return bool(comparison.by_model(name).notna().any(axis=None))
+
+    return [
+        benchmark.heat_map(comparison, measure) if has(measure) else None,
+        benchmark.forest(comparison, measure) if has(measure) else None,
+        benchmark.against_wrong_gloss(comparison) if has("wrong_gloss") else None,
+    ]
+
+
+def headline_measure(comparison: Comparison) -> str:
+    """Grammar pairs such as BLiMP's have no gloss to speak of."""
+    has_controls = any(each.summary.crossed.notna().any() for each in comparison.results)
+    is_ours = paper.PEOPLE in comparison.gloss_table
+    return "gloss" if has_controls or is_ours else "sentence"
+
+
+def save_report(comparison: Comparison, folder: Path) -> list[Path]:
+    """Write report.html and the tables."""
+    measure = headline_measure(comparison)
+    options = {"full_html": False, "include_plotlyjs": False, "config": {"displayModeBar": False}}
+    drawn = [each and each.to_html(**options) for each in figures(comparison, measure)]
+    page = (
+        templates()
+        .get_template("report.html")
+        .render(table_values(comparison), measure=measure, figures=drawn, plotly=get_plotlyjs())
+    )
+    tables = save_tables(comparison, folder)
+    with replacing(folder / "report.html") as draft:
+        draft.write_text(page, "utf-8")
+    return [folder / "report.html", *tables]

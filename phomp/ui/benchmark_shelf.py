@@ -1,0 +1,120 @@
+"""One visitor's benchmark results: those that ship, and those that the visitor has run."""
+
+import shlex
+import shutil
+import tempfile
+import weakref
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from platformdirs import user_cache_path
+
+from phomp.core.errors import PhompError
+from phomp.core.progress import Progress
+from phomp.symbolism.pair_files import load_pairs
+from phomp.ui.common import RESEARCH, SCORING, import_libraries, render
+
+if TYPE_CHECKING:
+    from phomp.symbolism.benchmark.compare import Comparison
+    from phomp.symbolism.benchmark.result import Result
+
+_ITEMS_SHOWN = 100
+_HOSTED_CHARACTERS = 100_000
+
+
+class Cancelled(Exception):
+    pass
+
+
+class Shelf:
+    def __init__(self) -> None:
+        self.results: dict[str, Result] = {}
+        self._is_cancelled = False
+
+    def stock(self) -> None:
+        import_libraries(RESEARCH)
+        from phomp.symbolism.benchmark.shipped import shipped_results
+
+        self.results = {each.label: each for each in shipped_results()} | self.results
+
+    def run(
+        self, model: str, count: int, file: str | None, progress: Progress, *, local: bool
+    ) -> tuple[str, str]:
+        """Add a result. Gives its label, and the measure to show."""
+        self._is_cancelled = False
+
+        def report(message: str, share: float | None) -> None:
+            if self._is_cancelled:
+                raise Cancelled
+            progress(message, share)
+
+        report("Starting", None)
+        import_libraries((*RESEARCH, *SCORING))
+        from phomp.charts.report import headline_measure
+        from phomp.symbolism.benchmark.compare import Comparison
+        from phomp.symbolism.benchmark.result import chosen_pairs, run_benchmark
+
+        name = Path(file).name if file else None
+        # The slider samples the shipped set; a user's own file is scored whole.
+        pairs = load_pairs(file) if file else chosen_pairs(None, int(count))
+        if not local and sum(len(str(pair)) for pair in pairs) > _HOSTED_CHARACTERS:
+            raise PhompError(f"This server scores {_HOSTED_CHARACTERS:,} characters at most.")
+        source = ["--pairs", name] if name else ["--per-phonestheme", str(count)]
+        command = shlex.join(["phomp", "benchmark", "--model", model, *source, "--out", "results"])
+        journal = user_cache_path("phomp") / "scores.sqlite" if local else None
+        result = run_benchmark(model, pairs, journal=journal, command=command, progress=report)
+        label = f"{Path(result.label).name}, {name or f'{len(pairs):,} pairs'}"
+        while label in self.results and self.results[label].record != result.record:
+            label += "′"
+        self.results[label] = replace(result, label=label)
+        return label, headline_measure(Comparison([result]))
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+
+    def tables(
+        self, labels: list[str], unrelated: bool, people: str | None
+    ) -> tuple[str, str, list[str]]:
+        """The means, the other tables, and the groups whose pairs can be shown."""
+        from phomp.charts.report import table_values
+
+        comparison = self._compare(labels, unrelated, people)
+        values = table_values(comparison)
+        groups = list(comparison.by_model("n").index) or ["all"]
+        return (
+            render("benchmark_means.html", **values),
+            render("benchmark_tables.html", **values),
+            groups,
+        )
+
+    def figures(self, labels: list[str], unrelated: bool, measure: str) -> list[Any]:
+        from phomp.charts.report import figures
+
+        return figures(self._compare(labels, unrelated), measure)
+
+    def items(self, labels: list[str], unrelated: bool, measure: str, group: str) -> str:
+        table = self._compare(labels, unrelated).item_margins(group, measure)
+        shown = table[:_ITEMS_SHOWN]
+        rows = list(zip(shown.index, shown.to_numpy(), strict=True))
+        values = {"measure": measure, "labels": list(table.columns), "total": len(table)}
+        return render("benchmark_items.html", rows=rows, **values)
+
+    def save(self, labels: list[str], unrelated: bool, people: str | None) -> list[str]:
+        from phomp.charts.report import save_report
+
+        folder = tempfile.mkdtemp(prefix="phomp-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return list(map(str, save_report(self._compare(labels, unrelated, people), Path(folder))))
+
+    def _compare(
+        self, labels: list[str], unrelated: bool, people: str | None = None
+    ) -> "Comparison":
+        from phomp.symbolism.benchmark.compare import Comparison
+        from phomp.symbolism.benchmark.summary import EVERY_PAIR, OTHER_FAMILIES
+
+        if not labels:
+            raise PhompError("Tick a result above, or run a model.")
+        subset = OTHER_FAMILIES if unrelated else EVERY_PAIR
+        comparison = Comparison([self.results[label] for label in labels], subset)
+        return comparison.with_people(people) if people else comparison
