@@ -26,11 +26,11 @@ def generate(run, tmp_path):
 
 
 def test_own_inventory_contexts_and_bases(generate, tmp_path):
-    generate(contexts=CONTEXTS, bases="position,base\ninitial,ometh\ninitial,-Andor\ninitial,ow\n")
+    generate(contexts=CONTEXTS, bases="position,base\ninitial,anter\ninitial,-Andor\ninitial,ow\n")
     assert {str(pair) for pair in load_pairs(tmp_path / "set.tsv")} == {
-        "A {glometh/snometh} lit the room.",
+        "A {glanter/snanter} lit the room.",
         "A {glandor/snandor} lit the room.",
-        "One {snometh/glometh} cleared her nose.",
+        "One {snanter/glanter} cleared her nose.",
         "One {snandor/glandor} cleared her nose.",
     }
 

@@ -9,7 +9,12 @@ from phomp.charts.style import NEUTRAL, SERIES, plain, styled
 from phomp.symbolism.benchmark.compare import Comparison
 
 _MAX_ROWS = 100
-_AROUND_CHANCE = [[0, "#e11d48"], [0.5, "rgba(148, 163, 184, 0.08)"], [1, "#0d9488"]]
+_AROUND_CHANCE = [
+    [0, "rgba(244, 63, 94, 0.65)"],
+    [0.499, "rgba(244, 63, 94, 0)"],
+    [0.501, "rgba(20, 184, 166, 0)"],
+    [1, "rgba(20, 184, 166, 0.7)"],
+]
 
 
 def heat_map(comparison: Comparison, measure: str) -> go.Figure:
@@ -76,6 +81,7 @@ def against_wrong_gloss(comparison: Comparison) -> go.Figure:
                 text=[plain(each) for each in wrong.index],
                 mode="markers",
                 marker={"color": colour, "size": 7, "opacity": 0.75},
+                cliponaxis=False,
                 name=plain(label),
                 legendgroup=str(place),
                 showlegend=column == 1,

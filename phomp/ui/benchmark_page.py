@@ -13,7 +13,7 @@ _MOST_PER_PHONESTHEME = {True: 1000, False: 20}
 
 
 def build(tab: gr.Tab, *, local: bool) -> None:
-    shelf = gr.State(Shelf)
+    shelf = gr.State(Shelf())  # copied for each visitor
     html(render("benchmark_guide.html"))
     with gr.Row():
         chosen = gr.CheckboxGroup([], label="Results", scale=3, elem_id="benchmark-results")

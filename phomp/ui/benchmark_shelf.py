@@ -5,6 +5,7 @@ import shutil
 import tempfile
 import weakref
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -77,21 +78,10 @@ class Shelf:
         self, labels: list[str], unrelated: bool, people: str | None
     ) -> tuple[str, str, list[str]]:
         """The means, the other tables, and the groups whose pairs can be shown."""
-        from phomp.charts.report import table_values
-
-        comparison = self._compare(labels, unrelated, people)
-        values = table_values(comparison)
-        groups = list(comparison.by_model("n").index) or ["all"]
-        return (
-            render("benchmark_means.html", **values),
-            render("benchmark_tables.html", **values),
-            groups,
-        )
+        return _tables(self._compare(labels, unrelated, people))
 
     def figures(self, labels: list[str], unrelated: bool, measure: str) -> list[Any]:
-        from phomp.charts.report import figures
-
-        return figures(self._compare(labels, unrelated), measure)
+        return _figures(self._compare(labels, unrelated), measure)
 
     def items(self, labels: list[str], unrelated: bool, measure: str, group: str) -> str:
         table = self._compare(labels, unrelated).item_margins(group, measure)
@@ -110,11 +100,44 @@ class Shelf:
     def _compare(
         self, labels: list[str], unrelated: bool, people: str | None = None
     ) -> "Comparison":
-        from phomp.symbolism.benchmark.compare import Comparison
-        from phomp.symbolism.benchmark.summary import EVERY_PAIR, OTHER_FAMILIES
-
         if not labels:
             raise PhompError("Tick a result above, or run a model.")
-        subset = OTHER_FAMILIES if unrelated else EVERY_PAIR
-        comparison = Comparison([self.results[label] for label in labels], subset)
+        comparison = _comparison(tuple(self.results[label] for label in labels), unrelated)
         return comparison.with_people(people) if people else comparison
+
+
+def prepare_opening_view() -> None:
+    shelf = Shelf()
+    shelf.stock()
+    if labels := list(shelf.results):
+        shelf.tables(labels, False, None)
+        shelf.figures(labels, False, "gloss")
+
+
+# Every visitor starts from the same few views of the shipped results.
+@lru_cache(maxsize=8)
+def _comparison(results: tuple["Result", ...], unrelated: bool) -> "Comparison":
+    from phomp.symbolism.benchmark.compare import Comparison
+    from phomp.symbolism.benchmark.summary import EVERY_PAIR, OTHER_FAMILIES
+
+    return Comparison(results, OTHER_FAMILIES if unrelated else EVERY_PAIR)
+
+
+@lru_cache(maxsize=8)
+def _tables(comparison: "Comparison") -> tuple[str, str, list[str]]:
+    from phomp.charts.report import table_values
+
+    values = table_values(comparison)
+    groups = list(comparison.by_model("n").index) or ["all"]
+    return (
+        render("benchmark_means.html", **values),
+        render("benchmark_tables.html", **values),
+        groups,
+    )
+
+
+@lru_cache(maxsize=16)
+def _figures(comparison: "Comparison", measure: str) -> list[Any]:
+    from phomp.charts.report import figures
+
+    return figures(comparison, measure)

@@ -47,7 +47,7 @@ def reporter(progress: gr.Progress) -> Progress:
     return lambda message, share: progress(share or 0, desc=message)
 
 
-def import_libraries(modules: Sequence[str] = (*RESEARCH, *SCORING, *SPEECH)) -> None:
+def import_libraries(modules: Sequence[str]) -> None:
     """Import what is slow to import, in one thread at a time: torch's imports are circular."""
     for module in modules:
         if module not in _imported:

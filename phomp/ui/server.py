@@ -8,7 +8,17 @@ from phomp.core.errors import PhompError
 from phomp.core.paths import data_folder
 from phomp.speech.examples import EXAMPLES_FOLDER
 from phomp.ui import benchmark_page, pairs_tab, speech_tab, trials_tab
-from phomp.ui.common import AT_ONCE, STATIC, html, import_libraries, render, stylesheet
+from phomp.ui.benchmark_shelf import prepare_opening_view
+from phomp.ui.common import (
+    AT_ONCE,
+    SCORING,
+    SPEECH,
+    STATIC,
+    html,
+    import_libraries,
+    render,
+    stylesheet,
+)
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1", "[::1]")
 _UPLOAD_LIMIT = {True: "4gb", False: "100mb"}
@@ -29,9 +39,14 @@ def build(*, local: bool) -> gr.Blocks:
                 speech_tab.build(local=local)
             with gr.Tab("Research", id="research") as tab, gr.Tabs(), gr.Tab("Benchmark"):
                 benchmark_page.build(tab, local=local)
-        # Once a page is up, while its visitor reads it.
-        app.load(lambda: import_libraries(), **AT_ONCE)
+        app.load(_warm_up, **AT_ONCE)
     return app
+
+
+def _warm_up() -> None:
+    """Runs once a page is up, while its visitor reads it."""
+    prepare_opening_view()
+    import_libraries((*SCORING, *SPEECH))
 
 
 def launch(*, share: bool = False, host: str | None = None, port: int | None = None) -> None:

@@ -58,7 +58,7 @@ def build(*, local: bool) -> None:
     with gr.Accordion("Acoustic model and language", open=False):
         model, language = _model_settings(local=local)
     chart = gr.Plot(show_label=False, visible=False, elem_id="speech-chart")
-    desk = gr.State(Desk)
+    desk = gr.State(Desk())  # copied for each visitor
 
     def show(
         desk: Desk, order: Order, reference: str, progress: gr.Progress
