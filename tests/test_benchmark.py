@@ -8,8 +8,8 @@ import pytest
 from phomp import MinimalPair, PhompError, Scorer, load_pairs, run_benchmark
 from phomp.symbolism.benchmark import paper
 from phomp.symbolism.benchmark.compare import Comparison, load_people
-from phomp.symbolism.benchmark.items import sample_pairs
 from phomp.symbolism.benchmark.summary import OTHER_FAMILIES, PAPERS_22, summarise
+from phomp.symbolism.sampling import sample_pairs
 
 
 @pytest.fixture(scope="module")

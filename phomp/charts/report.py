@@ -42,14 +42,17 @@ def headline_measure(comparison: Comparison) -> str:
 def save_report(comparison: Comparison, folder: Path) -> list[Path]:
     """Write report.html and the tables."""
     measure = headline_measure(comparison)
-    options = {"full_html": False, "include_plotlyjs": False, "config": {"displayModeBar": False}}
-    drawn = [each and each.to_html(**options) for each in figures(comparison, measure)]
-    page = (
-        templates()
-        .get_template("report.html")
-        .render(table_values(comparison), measure=measure, figures=drawn, plotly=get_plotlyjs())
-    )
+    values = table_values(comparison) | {
+        "measure": measure,
+        "figures": figures(comparison, measure),
+    }
     tables = save_tables(comparison, folder)
-    with replacing(folder / "report.html") as draft:
+    return [save_page("benchmark_report.html", values, folder / "report.html"), *tables]
+
+
+def save_page(template: str, values: dict[str, Any], path: Path) -> Path:
+    """A page that needs no other file and no network."""
+    page = templates().get_template(template).render(values, plotly=get_plotlyjs())
+    with replacing(path) as draft:
         draft.write_text(page, "utf-8")
-    return [folder / "report.html", *tables]
+    return path

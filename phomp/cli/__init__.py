@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from phomp.cli import speech, symbolism
+from phomp.cli import speech, study, symbolism
 from phomp.cli.console import note
 from phomp.core.errors import PhompError
 
@@ -27,15 +27,17 @@ def app(
         str | None, typer.Option(help="Address to listen on; 127.0.0.1 by default.")
     ] = None,
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="7860 by default.")] = None,
+    study_file: study.StudyFile = None,
 ) -> None:
     """Serve the app."""
     from phomp.ui import launch
 
-    launch(share=share, host=host, port=port)
+    launch(share=share, host=host, port=port, study=study_file)
 
 
 commands.add_typer(symbolism.commands)
 commands.add_typer(speech.commands)
+commands.add_typer(study.commands, name="study")
 
 
 def main(arguments: list[str] | None = None) -> None:

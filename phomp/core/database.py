@@ -19,6 +19,7 @@ def transaction(path: Path, migrations: Sequence[str]) -> Iterator[sqlite3.Conne
         with closing(sqlite3.connect(path, timeout=30)) as database:
             database.row_factory = sqlite3.Row
             database.execute("PRAGMA synchronous = FULL")
+            database.execute("PRAGMA secure_delete = ON")  # what is erased leaves the file
             if _version(database) != len(migrations):
                 _migrate(database, migrations, path)
             with database:

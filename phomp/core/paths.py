@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
-from platformdirs import user_data_path
+from platformdirs import user_cache_path, user_data_path
 
 from phomp.core.errors import PhompError
 
@@ -15,6 +15,7 @@ StrPath = str | os.PathLike[str]
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the assets inside the package; a checkout keeps them beside it.
 ASSETS = (_PACKAGE if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent) / "assets"
+SCORE_CACHE = user_cache_path("phomp") / "scores.sqlite"
 
 
 def data_folder() -> Path:
@@ -52,6 +53,8 @@ def replacing(path: StrPath) -> Iterator[Path]:
             raise PhompError(f"{path} is not a file. Give the name of a file to write.")
         try:
             yield draft
+            with draft.open("ab") as written:
+                os.fsync(written.fileno())
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

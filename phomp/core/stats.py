@@ -64,7 +64,20 @@ def clustered_share(values: np.ndarray, sums: np.ndarray, clusters: int) -> tupl
     return Estimate(share, min(low, floor.low), max(high, floor.high)), float(p)
 
 
-def wilson(share: float, count: int) -> Estimate:
+def two_way_share(values: np.ndarray, first: np.ndarray, second: np.ndarray) -> Estimate:
+    """The mean of zeros and ones that cluster in two ways, given as numbers from 0.
+
+    Wilson's interval at the sample size that Cameron, Gelbach and Miller's variance implies.
+    """
+    share, count = float(values.mean()), len(values)
+    both = np.unique(np.column_stack([first, second]), axis=0, return_inverse=True)[1].ravel()
+    one, other, cells = ((np.bincount(c, values - share) ** 2).sum() for c in (first, second, both))
+    independent = count * share * (1 - share)
+    inflation = max(one + other - cells, one, other) / independent if independent else 1
+    return wilson(share, count / max(inflation, 1))
+
+
+def wilson(share: float, count: float) -> Estimate:
     """
     >>> [round(x, 3) for x in wilson(0.5, 100)]
     [0.5, 0.404, 0.596]

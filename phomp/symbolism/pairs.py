@@ -107,7 +107,7 @@ class MinimalPair:
         if not match:
             raise PhompError(f"A pair has one set of braces with one slash in it. {_HOW_TO_TYPE}")
         before, control, treatment, after = match.groups()
-        return cls._within(Context(before, after), control.strip(), treatment.strip())
+        return cls.within(Context(before, after), control.strip(), treatment.strip())
 
     @classmethod
     def from_sentences(cls, control: str, treatment: str) -> Self:
@@ -131,10 +131,10 @@ class MinimalPair:
         closing = _TRAILING_MARKS.match(ending)[0]
         before = " ".join([*first[:start], opening])
         after = " ".join([closing, *first[len(first) - end :]])
-        return cls._within(Context(before, after), *(side.removesuffix(closing) for side in sides))
+        return cls.within(Context(before, after), *(side.removesuffix(closing) for side in sides))
 
     @classmethod
-    def _within(cls, context: Context, control: str, treatment: str) -> Self:
+    def within(cls, context: Context, control: str, treatment: str) -> Self:
         pair = cls(context.before.strip(), control, treatment, context.after.strip())
         return pair if pair.context == context else replace(pair, unusual_spacing=context)
 

@@ -9,9 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from platformdirs import user_cache_path
-
 from phomp.core.errors import PhompError
+from phomp.core.paths import SCORE_CACHE
 from phomp.core.progress import Progress
 from phomp.symbolism.pair_files import load_pairs
 from phomp.ui.common import RESEARCH, SCORING, import_libraries, render
@@ -63,7 +62,7 @@ class Shelf:
             raise PhompError(f"This server scores {_HOSTED_CHARACTERS:,} characters at most.")
         source = ["--pairs", name] if name else ["--per-phonestheme", str(count)]
         command = shlex.join(["phomp", "benchmark", "--model", model, *source, "--out", "results"])
-        journal = user_cache_path("phomp") / "scores.sqlite" if local else None
+        journal = SCORE_CACHE if local else None
         result = run_benchmark(model, pairs, journal=journal, command=command, progress=report)
         label = f"{Path(result.label).name}, {name or f'{len(pairs):,} pairs'}"
         while label in self.results and self.results[label].record != result.record:

@@ -22,6 +22,7 @@ _TEMPLATE_MARKS = {ord(mark): f"&#{ord(mark)};" for mark in "{}$`\\"}
 SCORING = ("charts.pairs", "symbolism.scoring")
 SPEECH = ("speech.transcribe", "charts.speech")
 RESEARCH = ("charts.report",)
+STUDY = ("charts.study",)
 _importing = threading.Lock()
 _imported: set[str] = set()
 

@@ -1,13 +1,16 @@
 """Put the tabs together and serve them."""
 
 import os
+from typing import Any
 
 import gradio as gr
+from starlette.middleware import Middleware
 
 from phomp.core.errors import PhompError
-from phomp.core.paths import data_folder
+from phomp.core.paths import StrPath, data_folder
 from phomp.speech.examples import EXAMPLES_FOLDER
-from phomp.ui import benchmark_page, pairs_tab, speech_tab, trials_tab
+from phomp.study.settings import Settings, load_settings, researcher_secret
+from phomp.ui import benchmark_page, pairs_tab, researcher_page, speech_tab, study_page, trials_tab
 from phomp.ui.benchmark_shelf import prepare_opening_view
 from phomp.ui.common import (
     AT_ONCE,
@@ -19,13 +22,14 @@ from phomp.ui.common import (
     render,
     stylesheet,
 )
+from phomp.ui.study_http import Host
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1", "[::1]")
 _UPLOAD_LIMIT = {True: "4gb", False: "100mb"}
 _UPLOADS_KEPT_S = 3600
 
 
-def build(*, local: bool) -> gr.Blocks:
+def build(*, local: bool, has_secret: bool = False) -> gr.Blocks:
     """Only a `local` app lets its visitor name any model or folder."""
     kept = 24 * _UPLOADS_KEPT_S if local else _UPLOADS_KEPT_S
     with gr.Blocks(title="phomp", analytics_enabled=False, delete_cache=(600, kept)) as app:
@@ -37,8 +41,11 @@ def build(*, local: bool) -> gr.Blocks:
                 trials_tab.build(app, tabs, tab)
             with gr.Tab("Speech", id="speech"):
                 speech_tab.build(local=local)
-            with gr.Tab("Research", id="research") as tab, gr.Tabs(), gr.Tab("Benchmark"):
-                benchmark_page.build(tab, local=local)
+            with gr.Tab("Research", id="research") as tab, gr.Tabs():
+                with gr.Tab("Benchmark"):
+                    benchmark_page.build(tab, local=local)
+                with gr.Tab("Study"):
+                    html(render("study_guide.html", has_secret=has_secret))
         app.load(_warm_up, **AT_ONCE)
     return app
 
@@ -49,19 +56,28 @@ def _warm_up() -> None:
     import_libraries((*SCORING, *SPEECH))
 
 
-def launch(*, share: bool = False, host: str | None = None, port: int | None = None) -> None:
+def launch(
+    *,
+    share: bool = False,
+    host: str | None = None,
+    port: int | None = None,
+    study: StrPath | None = None,
+) -> None:
     """Serve the app until it is interrupted."""
     on_space = "SPACE_ID" in os.environ
     host = host or os.environ.get("GRADIO_SERVER_NAME") or "127.0.0.1"
     share = share or os.environ.get("GRADIO_SHARE", "").lower() == "true"
     local = host in _LOOPBACK and not share and not on_space
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    app = build(local=local)
+    settings, secret = load_settings(study), researcher_secret()
+    app = build(local=local, has_secret=secret is not None)
+    plain_pages = _study_pages(settings, secret)
     try:
         app.launch(
             share=share,
             server_name=host,
             server_port=port,
+            app_kwargs=plain_pages,
             theme=_theme(),
             head=f"<style>{stylesheet('shared.css', 'app.css')}</style>",
             favicon_path=STATIC / "icon.svg",
@@ -71,10 +87,21 @@ def launch(*, share: bool = False, host: str | None = None, port: int | None = N
             enable_monitoring=False,
             max_file_size=_UPLOAD_LIMIT[local],
             allowed_paths=[str(EXAMPLES_FOLDER)],
-            blocked_paths=[str(data_folder())],
+            blocked_paths=[str(each) for each in (data_folder(), settings.durable_folder) if each],
         )
     except OSError as error:
         raise PhompError(f"Cannot listen on {host}. Choose a free port with --port.") from error
+
+
+def _study_pages(settings: Settings, secret: str | None) -> dict[str, Any]:
+    host = Host(settings)
+    # The researcher should hear of a fault at the start, not from a participant. On a Space
+    # nobody sees the start, so there the study's page says it.
+    if settings != Settings() and "SPACE_ID" not in os.environ:
+        host.running()
+    routes = study_page.routes(host) + (researcher_page.routes(host, secret) if secret else [])
+    gate = Middleware(study_page.Gate, host, {route.path for route in routes})
+    return {"routes": routes, "middleware": [gate] if settings.recruitment == "prolific" else []}
 
 
 def _theme() -> gr.Theme:

@@ -95,10 +95,10 @@ def build(*, local: bool) -> None:
         "show_progress_on": results,
         "concurrency_limit": 4,
         "trigger_mode": "always_last",
-        "api_visibility": "private",
     }
     everything = [desk, reference, audio, model, language, *sources, *sliders]
-    run.click(transcribe, everything, **listening)
+    run.click(transcribe, everything, **listening, api_name="transcribe")
+    listening["api_visibility"] = "private"
     for example, button in buttons.items():
         chosen = button.click(partial(_example, example), None, [audio, reference], **AT_ONCE)
         chosen.then(transcribe, everything, **listening)

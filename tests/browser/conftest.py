@@ -5,14 +5,14 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from phomp.speech.examples import EXAMPLES_FOLDER
-from tests.browser.serving import serving
+from tests.browser.serving import SECRET, serving
 
 expect.set_options(timeout=120_000)  # the first use downloads models
 
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("server")) as running:
+    with serving(tmp_path_factory.mktemp("server"), PHOMP_SECRET=SECRET) as running:
         yield running
 
 

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import httpx
 
+SECRET = "a long enough secret"
+
 
 class Server(NamedTuple):
     url: str

@@ -1,5 +1,6 @@
 import re
 
+import httpx
 import pytest
 from gradio_client import Client
 from playwright.sync_api import expect
@@ -78,4 +79,6 @@ def test_a_hosted_app_loads_no_model_that_a_visitor_names(tmp_path, tiny_causal)
     with serving(tmp_path, SPACE_ID="owner/phomp") as server:
         client = Client(server.url, verbose=False, analytics_enabled=False)
         page, _ = client.predict(EXAMPLE, [], tiny_causal("gpt2"), api_name="/score")
+        # With no secret set, the researcher's pages do not exist.
+        assert httpx.post(f"{server.url}study/results/export", json={}).is_client_error
     assert "does not offer" in page

@@ -92,7 +92,7 @@ def load_people(path: StrPath, phonesthemes: Iterable[str]) -> pd.Series:
     values = defaultdict(list)
 
     def add(row: Row) -> None:
-        is_scored = row.get("kind", "trial").lower() == "trial"
+        is_scored = row.get("kind", "trial").lower() == "trial" and row.get("context") != "crossed"
         is_kept = not _ANSWERS.get(row.get("excluded", "").lower())
         if is_scored and is_kept:
             if (name := known.get(row["phonestheme"].casefold())) is None:

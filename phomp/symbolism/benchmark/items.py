@@ -2,7 +2,6 @@
 
 import sqlite3
 import time
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from hashlib import blake2b
@@ -25,35 +24,13 @@ _SAVE_EVERY_S = 2.0
 _SENTENCE, _WORD, _GLOSS = range(3)
 
 
-def sample_pairs(pairs: Sequence[MinimalPair], per_phonestheme: int) -> list[MinimalPair]:
-    """Whole pairs, spread evenly over the contexts. A larger sample holds every smaller one."""
-    if per_phonestheme < 1:
-        raise PhompError("Ask for at least one pair a phonestheme.")
-    turns: Counter[tuple[str | None, Context]] = Counter()
-    groups = defaultdict(list)
-    # Ids are hashes, so their order is a fixed shuffle.
-    for index in sorted(range(len(pairs)), key=lambda index: pairs[index].id):
-        pair = pairs[index]
-        turns[pair.phonestheme, pair.context] += 1
-        groups[pair.phonestheme].append((turns[pair.phonestheme, pair.context], index))
-    kept = [
-        index
-        for group in groups.values()
-        for _, index in sorted(group, key=lambda entry: entry[0])[:per_phonestheme]
-    ]
-    return [pairs[index] for index in sorted(kept)]
-
-
 def score_items(
     scorer: "Scorer",
     pairs: Sequence[MinimalPair],
     journal: Path | None,
     progress: Progress = silent,
 ) -> pd.DataFrame:
-    """A row a pair, with both sides' scores in nats; NaN where a measure does not apply.
-
-    Scores are saved in `journal` as they come, and those found there are not computed again.
-    """
+    """A row a pair, with both sides' scores in nats; NaN where a measure does not apply."""
     numbers: dict[Sentence, int] = {}
 
     def number(contexts: list[Context | None]) -> np.ndarray:
@@ -75,7 +52,7 @@ def score_items(
         "wrong_gloss": (number([pair.wrong_context for pair in pairs]), _GLOSS),
         "crossed_gloss": (number([pair.crossed_context for pair in pairs]), _GLOSS),
     }
-    scores = _journalled_scores(scorer, list(numbers), journal, progress)
+    scores = journalled_scores(scorer, list(numbers), journal, progress)
     scores = np.vstack([scores, np.full(3, np.nan)])  # sentence number -1
     return pd.DataFrame(
         {
@@ -86,9 +63,10 @@ def score_items(
     )
 
 
-def _journalled_scores(
+def journalled_scores(
     scorer: "Scorer", sentences: list[Sentence], journal: Path | None, progress: Progress
 ) -> np.ndarray:
+    """`Scorer.score_sentences`, saved in `journal` as it goes and not repeating what is there."""
     version = scorer.checkpoint.version
 
     def key(sentence: Sentence) -> bytes:

@@ -13,10 +13,11 @@ import pandas as pd
 from phomp.core.errors import PhompError
 from phomp.core.paths import StrPath
 from phomp.core.progress import Progress, silent
-from phomp.symbolism.benchmark.items import sample_pairs, score_items
+from phomp.symbolism.benchmark.items import score_items
 from phomp.symbolism.benchmark.summary import EVERY_PAIR, MEANS, OTHER_FAMILIES, describe, summarise
 from phomp.symbolism.pair_files import load_pairs
 from phomp.symbolism.pairs import MinimalPair
+from phomp.symbolism.sampling import sample_pairs
 from phomp.symbolism.scores import model_label
 
 

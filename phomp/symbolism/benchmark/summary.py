@@ -50,17 +50,21 @@ def margins(scores: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def wins(margins: np.ndarray) -> np.ndarray:
+    """1 where the control wins, 0 where it loses and 0.5 for a tie."""
+    return (np.sign(np.where(np.abs(margins) < TIE_NATS, 0, margins)) + 1) / 2
+
+
 def summarise(items: pd.DataFrame) -> pd.DataFrame:
     """For each `subset` of the pairs, a row a phonestheme and then the rows of `MEANS`."""
-    each = margins(items)
-    wins = (np.sign(each.mask(each.abs() < TIE_NATS, 0)) + 1) / 2
+    won = margins(items).apply(wins)
     numbers, distinct = pd.factorize(items[_CONTEXTS].to_numpy().ravel())
     clusters = pd.DataFrame(numbers.reshape(-1, len(_CONTEXTS)), items.index, _CONTEXTS)
     bootstrap = stats.ClusterBootstrap(len(distinct))
     groups = items.phonestheme.replace("", _UNGROUPED)
     subsets = {EVERY_PAIR: items.index, OTHER_FAMILIES: items.index[~items.same_family]}
     tables = [
-        _table(groups[rows], wins.loc[rows], clusters.loc[rows], bootstrap).assign(subset=name)
+        _table(groups[rows], won.loc[rows], clusters.loc[rows], bootstrap).assign(subset=name)
         for name, rows in subsets.items()
         if len(rows)
     ]
@@ -68,7 +72,7 @@ def summarise(items: pd.DataFrame) -> pd.DataFrame:
 
 
 def _table(
-    groups: pd.Series, wins: pd.DataFrame, clusters: pd.DataFrame, bootstrap: stats.ClusterBootstrap
+    groups: pd.Series, won: pd.DataFrame, clusters: pd.DataFrame, bootstrap: stats.ClusterBootstrap
 ) -> pd.DataFrame:
     places = groups.groupby(groups, sort=False).indices
     members = {name: [name] for name in groups.unique()}
@@ -81,7 +85,7 @@ def _table(
     table = pd.DataFrame({"n": {row: sum(len(places[g]) for g in members[row]) for row in members}})
     is_tested = ~table.index.isin(MEANS)
     for measure in BENCHMARK_MEASURES:
-        values = wins[measure].to_numpy()
+        values = won[measure].to_numpy()
         cells = clusters[_CLUSTERS.get(measure, ["context"])].to_numpy()
         scored = {group: rows[~np.isnan(values[rows])] for group, rows in places.items()}
         sums = {g: bootstrap.sums(values[r], cells[r]) for g, r in scored.items() if len(r)}
