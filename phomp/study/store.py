@@ -136,8 +136,9 @@ class Store:
 def _put(database: Connection, body: str) -> None:
     """Of two documents with one key, the one that has come further stays."""
     database.execute(
-        "INSERT INTO documents VALUES (:id, :key, :slot, :version, :body) ON CONFLICT (key) DO UPDATE"
-        " SET id = :id, slot = :slot, version = :version, body = :body WHERE :version > version",
+        "INSERT INTO documents VALUES (:id, :key, :slot, :version, :body)"
+        " ON CONFLICT (key) DO UPDATE SET id = :id, slot = :slot, version = :version, body = :body"
+        " WHERE :version > version",
         {"slot": None, **json.loads(body), "body": body},
     )
 

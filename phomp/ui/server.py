@@ -1,6 +1,7 @@
 """Put the tabs together and serve them."""
 
 import os
+import sys
 from typing import Any
 
 import gradio as gr
@@ -27,6 +28,7 @@ from phomp.ui.study_http import Host
 _LOOPBACK = ("127.0.0.1", "localhost", "::1", "[::1]")
 _UPLOAD_LIMIT = {True: "4gb", False: "100mb"}
 _UPLOADS_KEPT_S = 3600
+_THREAD_TURN_S = 1e-4
 
 
 def build(*, local: bool, has_secret: bool = False) -> gr.Blocks:
@@ -68,6 +70,9 @@ def launch(
     host = host or os.environ.get("GRADIO_SERVER_NAME") or "127.0.0.1"
     share = share or os.environ.get("GRADIO_SHARE", "").lower() == "true"
     local = host in _LOOPBACK and not share and not on_space
+    # Saving an answer gives up the interpreter lock dozens of times. At the default of 5 ms, a
+    # decoder that is busy in Python would make each answer wait for seconds.
+    sys.setswitchinterval(_THREAD_TURN_S)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     settings, secret = load_settings(study), researcher_secret()
     app = build(local=local, has_secret=secret is not None)
