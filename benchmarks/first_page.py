@@ -14,9 +14,13 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-EMPTY = (
-    "import gradio as gr\nwith gr.Blocks() as app: gr.Button(elem_id='pair-score')\napp.launch()"
-)
+# With Gradio's default theme the page would also wait for a web font.
+EMPTY = """
+import gradio as gr
+with gr.Blocks() as app:
+    gr.Button(elem_id="pair-score")
+app.launch(ssr_mode=False, theme=gr.themes.Base(font=["sans-serif"], font_mono=["monospace"]))
+"""
 APPS = {"empty": ["-c", EMPTY], "phomp": [str(Path(__file__).parents[1] / "app.py")]}
 PORT = 7899
 

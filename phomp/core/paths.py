@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
-from platformdirs import user_cache_path, user_data_path
+from platformdirs import user_data_path
 
 from phomp.core.errors import PhompError
 
@@ -15,12 +15,16 @@ StrPath = str | os.PathLike[str]
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the assets inside the package; a checkout keeps them beside it.
 ASSETS = (_PACKAGE if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent) / "assets"
-SCORE_CACHE = user_cache_path("phomp") / "scores.sqlite"
 
 
 def data_folder() -> Path:
     """The folder for judgments: `PHOMP_DATA`, or the user's data folder."""
     return Path(os.environ.get("PHOMP_DATA") or user_data_path("phomp")).expanduser()
+
+
+def score_cache() -> Path:
+    """Scores under hashed keys, which spare a repeated run its work. It may be deleted."""
+    return data_folder() / "score-cache.sqlite"
 
 
 def existing_file(path: StrPath, limit_mb: int | None = None) -> Path:

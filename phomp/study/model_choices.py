@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from phomp.core.paths import SCORE_CACHE
+from phomp.core.paths import score_cache
 from phomp.core.progress import Progress, silent
 from phomp.symbolism.benchmark.items import journalled_scores
 from phomp.symbolism.benchmark.shipped import shipped_results
@@ -34,7 +34,7 @@ def scored_choices(trials: pd.DataFrame, model: str, progress: Progress = silent
     shown = [Sentence(*side) for pair in trials.shown_pair for side in pair]
     numbers = {sentence: number for number, sentence in enumerate(dict.fromkeys(shown))}
     scores = journalled_scores(
-        Scorer(model, progress=progress), list(numbers), SCORE_CACHE, progress
+        Scorer(model, progress=progress), list(numbers), score_cache(), progress
     )
     sides = scores[[numbers[sentence] for sentence in shown]].reshape(-1, 2, 3)
     sentence, _, gloss = (sides[:, 0] - sides[:, 1]).T

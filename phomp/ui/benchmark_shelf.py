@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from phomp.core.errors import PhompError
-from phomp.core.paths import SCORE_CACHE
+from phomp.core.paths import score_cache
 from phomp.core.progress import Progress
 from phomp.symbolism.pair_files import load_pairs
 from phomp.ui.common import RESEARCH, SCORING, import_libraries, render
@@ -62,7 +62,7 @@ class Shelf:
             raise PhompError(f"This server scores {_HOSTED_CHARACTERS:,} characters at most.")
         source = ["--pairs", name] if name else ["--per-phonestheme", str(count)]
         command = shlex.join(["phomp", "benchmark", "--model", model, *source, "--out", "results"])
-        journal = SCORE_CACHE if local else None
+        journal = score_cache() if local else None
         result = run_benchmark(model, pairs, journal=journal, command=command, progress=report)
         label = f"{Path(result.label).name}, {name or f'{len(pairs):,} pairs'}"
         while label in self.results and self.results[label].record != result.record:
@@ -111,6 +111,7 @@ def prepare_opening_view() -> None:
     if labels := list(shelf.results):
         shelf.tables(labels, False, None)
         shelf.figures(labels, False, "gloss")
+        shelf.items(labels, False, "gloss", "gl-")
 
 
 # Every visitor starts from the same few views of the shipped results.

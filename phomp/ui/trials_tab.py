@@ -8,16 +8,14 @@ from phomp.core.errors import PhompError
 from phomp.study import classroom
 from phomp.study.classroom import MAX_CLASS_CODE, PAPER_ACCURACY, Player
 from phomp.symbolism.inventory import shipped_inventory
-from phomp.symbolism.scores import DEFAULT_MODELS
 from phomp.ui.common import (
     AT_ONCE,
-    SCORING,
+    RESEARCH,
     STATIC,
     html,
     import_libraries,
     problem,
     render,
-    reporter,
 )
 
 _TALLY_EVERY_S = 2
@@ -29,7 +27,6 @@ def build(app: gr.Blocks, tabs: gr.Tabs, tab: gr.Tab) -> None:
     board = html(
         js_on_load=(STATIC / "trials.js").read_text("utf-8"), elem_id="trial", min_height=200
     )
-    verdicts = html(elem_id="trial-models")
     tally = html(elem_id="trial-tally")
     with gr.Accordion("For a class", open=False, render=True):
         class_code = gr.Textbox(
@@ -46,15 +43,7 @@ def build(app: gr.Blocks, tabs: gr.Tabs, tab: gr.Tab) -> None:
     tab.select(_open, [player, class_code], opened, **AT_ONCE)
     app.load(_follow_link, None, [tabs, class_code, *opened], **AT_ONCE)
     tabs.select(_stop_tally_elsewhere, None, timer, **AT_ONCE)
-    acted = board.submit(_act, [player, class_code], [player, board, verdicts, tally], **AT_ONCE)
-    acted.then(
-        _ask_models,
-        player,
-        verdicts,
-        concurrency_limit=4,
-        trigger_mode="always_last",
-        api_visibility="private",
-    )
+    board.submit(_act, [player, class_code], [player, board, tally], **AT_ONCE)
 
 
 def _open(player: Player | None, class_code: str) -> tuple[Any, ...]:
@@ -80,7 +69,7 @@ def _act(player: Player | None, class_code: str, event: gr.EventData) -> tuple[A
             player.answer(event.trial, chose_first=event.action == "a", class_code=class_code or "")
     except PhompError as error:
         fault = f"Your answer was not saved. {error} Then choose again."
-    return player, _board(player, fault), "", _tally(class_code)
+    return player, _board(player, fault), _tally(class_code)
 
 
 def _board(player: Player, fault: str = "") -> str:
@@ -91,23 +80,19 @@ def _board(player: Player, fault: str = "") -> str:
         control=inventory[str(pair.phonestheme)],
         treatment=inventory[str(pair.treatment_phonestheme)],
         paper=PAPER_ACCURACY,
+        margins=_model_margins(player),
         fault=fault,
     )
 
 
-def _ask_models(player: Player | None, progress: gr.Progress = gr.Progress()) -> Any:
-    if player is None or player.chose_control is None:
-        return ""
-    trial = player.trial
-    import_libraries(SCORING)
-    from phomp.symbolism.scoring import Scorer
+def _model_margins(player: Player) -> dict[str, float]:
+    """From the shipped results, so that a class needs no model and waits for none."""
+    if player.chose_control is None:
+        return {}
+    import_libraries(RESEARCH)
+    from phomp.symbolism.benchmark.shipped import shipped_margins
 
-    try:
-        scorers = (Scorer(name, progress=reporter(progress)) for name in DEFAULT_MODELS)
-        margins = {scorer.name: scorer.explain(trial.pair).gloss.margin for scorer in scorers}
-    except PhompError as error:
-        return problem(error)
-    return render("trial_models.html", pair=trial.pair, margins=margins) * (player.trial is trial)
+    return shipped_margins(player.trial.pair.id)
 
 
 def _tally(class_code: str | None) -> str:

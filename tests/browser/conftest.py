@@ -44,7 +44,7 @@ def open_page(browser):
     def open_page(url, **options):
         contexts.append(browser.new_context(**options))
         page = contexts[-1].new_page()
-        own = ("http://127.0.0.1:", "blob:", "data:")
+        own = (url, "http://127.0.0.1:", "blob:", "data:")
         page.on("pageerror", faults.append)
         page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
         page.goto(url)

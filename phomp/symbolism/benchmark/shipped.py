@@ -10,7 +10,7 @@ import pandas as pd
 
 from phomp.core.paths import ASSETS
 from phomp.symbolism.benchmark.result import Record, Result
-from phomp.symbolism.benchmark.summary import describe, summarise
+from phomp.symbolism.benchmark.summary import describe, margins, summarise
 from phomp.symbolism.pair_files import load_pairs
 from phomp.symbolism.scores import MODEL_LABELS
 
@@ -30,6 +30,18 @@ def shipped_results() -> list[Result]:
         for label in MODEL_LABELS.values()
         if (folder := _FOLDER / label.lower()).is_dir()
     ]
+
+
+def shipped_margins(pair_id: str) -> dict[str, float]:
+    """A shipped pair's gloss margin in nats, for each model whose results hold it."""
+    return {
+        model: float(each[pair_id]) for model, each in _gloss_margins().items() if pair_id in each
+    }
+
+
+@cache
+def _gloss_margins() -> dict[str, pd.Series]:
+    return {r.record.model: margins(r.items.set_index("id")).gloss for r in shipped_results()}
 
 
 def ship(record: Record, scores: pd.DataFrame) -> None:
