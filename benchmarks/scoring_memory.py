@@ -11,4 +11,6 @@ import phomp
 pairs, scorer = phomp.load_pairs(), phomp.Scorer(sys.argv[1])
 for part in (pairs[::10], pairs):
     scorer.score(part)
-    print(f"{len(part):,} pairs: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f} MiB")
+    print(
+        f"{len(part):,} pairs: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f} MiB"
+    )

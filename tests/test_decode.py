@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phomp import Decoder, NgramModel, PhompError
+from phomp.speech.lexicon import Lexicon
 
 LABELS = ["", " ", *"abcehstx"]
 LM = NgramModel.train(["the cat sat"] * 3 + ["the cat", "a hat"], order=3)
@@ -36,6 +37,11 @@ def test_the_language_model_settles_an_unsure_letter():
 
 def test_a_model_in_another_case_than_the_labels_still_counts():
     assert Decoder([label.upper() for label in LABELS], lm=LM).decode(UNSURE).text == "THE CAT SAT"
+
+
+def test_of_words_that_differ_only_in_case_the_likeliest_stands_for_all():
+    lm = NgramModel.train(["the cat sat", "a cat", "the xat", "CAT"], order=2)
+    assert Lexicon(lm, ("", *"CAT")).words["CAT"] == "cat"
 
 
 def test_beta_buys_words():

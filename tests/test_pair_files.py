@@ -43,6 +43,8 @@ def test_text_in_a_windows_code_page(tmp_path, text, encoding):
         (b"pair\nA {b/c} d\n\nno braces\nA {b/b} d\n", r"(?s)line 4: That is not.*line 5: The two"),
         (b"one,two\n1,2\n", "needs a header row"),
         (b"pair\n", "no rows"),
+        (b"context,control,treatment\nThe ___ sleeps.,cat,cats", "line 2: The context needs"),
+        (("pair\n" + "ŋa {bɛ/tɔ} sé\n" * 30).encode() + b"caf\xe9 {a/b} c", "line 32 is not"),
         (b"PK\x03\x04\x00\x00\x08\x00" * 20, "not plain text"),
     ],
 )

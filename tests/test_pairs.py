@@ -16,6 +16,7 @@ phrases = st.lists(words, min_size=1, max_size=5).map(" ".join)
         ("It was a {glim/snim}.", ("It was a", "glim", "snim", ".")),
         ("A glim shone.\r\n\r\nA snim shone.", ("A", "glim", "snim", "shone.")),
         ("Say “glim” now\nSay “snim” now", ("Say “", "glim", "snim", "” now")),
+        ("星がキラキラ光る。\n星がゴロゴロ光る。", ("星が", "キラキラ", "ゴロゴロ", "光る。")),
         ("He has left.\nHe left.", ("He", "has left", "left", ".")),
         ("A {cafe\u0301/bar} opened", ("A", "café", "bar", "opened")),
     ],

@@ -13,13 +13,20 @@ from tests.study.test_analysis import simulated
 
 def test_four_models_ship():
     sizes = {each.label: set(each.rows(means=False).n) for each in shipped_results()}
-    assert sizes == {"GPT-2": {1000}, "DistilGPT-2": {1000}, "SmolLM2-135M": {1000}, "Pythia-1B": {100}}
+    assert sizes == {
+        "GPT-2": {1000},
+        "DistilGPT-2": {1000},
+        "SmolLM2-135M": {1000},
+        "Pythia-1B": {100},
+    }
 
 
 @pytest.mark.parametrize("result", shipped_results(), ids=lambda result: result.label)
 def test_a_result_is_of_todays_pairs_and_its_summary_follows_from_its_scores(result):
     assert hash_of(result.items) == result.record.pairs_hash
-    pd.testing.assert_frame_equal(summarise(result.items), result.summary, check_dtype=False, rtol=1e-4)
+    pd.testing.assert_frame_equal(
+        summarise(result.items), result.summary, check_dtype=False, rtol=1e-4
+    )
 
 
 @pytest.mark.parametrize("result", shipped_results()[1:3], ids=lambda result: result.label)

@@ -1,3 +1,6 @@
+from string import ascii_lowercase
+from unicodedata import normalize
+
 import jiwer
 import pytest
 from hypothesis import given
@@ -24,6 +27,15 @@ sentences = st.lists(st.sampled_from(["a", "bb", "cab"]), max_size=8).map(" ".jo
         ("cafe\u0301", "Café", "cafe\u0301"),
         ("aAbB.", "Ab, aB.", "Ab aB."),
         ("fine", "ﬁ\u00adne—fine", "fine fine"),
+        (
+            ascii_lowercase + "'",
+            "Say ‘yes’ to the 'big dog's bark'.",
+            "say yes to the big dog's bark",
+        ),
+        ("ʼaŋ", "'a ŋa' ‘aŋ’", "ʼa ŋaʼ aŋ"),
+        ("bank", "ba˥ kʼan", "ba˥ kʼan"),
+        ("ab", "a\u200bb", "a b"),
+        (normalize("NFD", "한"), "한", normalize("NFD", "한")),
         ("कित", "किताब।", "किताब"),
     ],
 )
@@ -32,8 +44,9 @@ def test_text_takes_the_models_case_and_marks(letters, text, expected):
 
 
 def test_cleaning_splits_sentences_and_tells_what_it_dropped():
-    text = ENGLISH.clean(["Mr. Li has 2 cats. They like the café!", "", "42"])
-    assert text.lines == ("MR LI HAS CATS", "THEY LIKE THE")
+    text = ENGLISH.clean(["Mr. Li has 2 cats. So do I? We like the café:bar!", "", "42"])
+    assert text.lines == ("MR LI HAS <unk> CATS", "SO DO I", "WE LIKE THE <unk> BAR")
+    assert "(:)" in text.note
     assert "Dropped 3" in text.note
     assert "CAFÉ" in text.note
 

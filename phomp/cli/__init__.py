@@ -1,5 +1,6 @@
 """The `phomp` command. Each command imports what it needs, so that --help is quick."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -41,6 +42,8 @@ commands.add_typer(study.commands, name="study")
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # on Windows a pipe has a code page
     try:
         commands(arguments, prog_name="phomp")
     except PhompError as error:

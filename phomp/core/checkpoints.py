@@ -49,6 +49,14 @@ class Checkpoint:
             return all((self.folder / shard).is_file() for shard in shards)
         return any((self.folder / file).is_file() for file in _WEIGHT_FILES)
 
+    def settings(self, name: str) -> dict[str, Any]:
+        """One of the model's JSON files; empty if it has none of that name."""
+        file = self.folder / name
+        try:
+            return dict(json.loads(file.read_bytes())) if file.is_file() else {}
+        except (OSError, ValueError, TypeError) as error:
+            raise PhompError(f"The {name} of {self.name} is damaged. Save it again.") from error
+
     def fetch_weights(self, progress: Progress = silent) -> None:
         if not self.has_weights and not (
             all(self.fetch([shard], progress) for shard in self._shards())
@@ -75,8 +83,8 @@ class Checkpoint:
 
     def _shards(self) -> list[str]:
         for file in _WEIGHT_FILES:
-            if (index := self.folder / f"{file}.index.json").is_file():
-                return sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
+            if shards := self.settings(f"{file}.index.json").get("weight_map"):
+                return sorted(set(shards.values()))
         return []
 
 

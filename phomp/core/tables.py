@@ -48,9 +48,11 @@ def read_text(path: StrPath) -> str:
         raise PhompError(f"{file.name} unpacks to more than {MAX_TEXT_MB} MB. Use a part of it.")
     encoding = chardet.detect(data, encoding_era=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
     try:
-        text = data.decode(encoding or "undefined")
+        text = data.decode(encoding := encoding or "undefined")
     except UnicodeError as error:
         raise PhompError(f"{file.name} is not plain text. Save it as text in UTF-8.") from error
+    if not encoding.lower().startswith("utf"):
+        _refuse_damaged_utf8(data, file.name)
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -112,6 +114,15 @@ def write_frame(path: StrPath, frame: "pd.DataFrame") -> None:
 @dataclass(frozen=True)
 class _Fault:
     message: str
+
+
+def _refuse_damaged_utf8(data: bytes, name: str) -> None:
+    """One stray byte makes a UTF-8 file pass for a code page, which would garble all of it."""
+    text = data.decode(errors="replace")
+    faults, beyond_ascii = text.count("\ufffd"), len(text) - len(text.encode("ascii", "ignore"))
+    if 0 < 2 * faults < beyond_ascii:
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        raise PhompError(f"{name} is UTF-8, but its line {line} is not. Retype that line.")
 
 
 def _composed(text: str) -> str:

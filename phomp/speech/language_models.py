@@ -1,6 +1,7 @@
 """The n-gram models of one text, for one acoustic model's alphabet."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -73,7 +74,9 @@ def _common_words(language: str, alphabet: Alphabet) -> dict[str, float]:
     listed = wordfreq.get_frequency_dict(primary_code(language))
     frequencies: Counter[str] = Counter()
     for word in list(listed)[:COMMON_WORDS]:
-        spelling = alphabet.normalize(word)
+        spelling = alphabet.normalize(re.sub("σ$", "ς", word))  # wordfreq folds letters
         if spelling and " " not in spelling and alphabet.can_write(spelling):
             frequencies[spelling] += listed[word]  # type: ignore[assignment]
+    if not frequencies:
+        raise PhompError(f"The model cannot write any word of wordfreq's list for {language}.")
     return dict(frequencies)

@@ -1,6 +1,5 @@
 """The languages of an acoustic model. Needs no torch."""
 
-import json
 import re
 
 import langcodes
@@ -16,8 +15,7 @@ _ENGLISH_CARD = re.compile(
 
 def adapter_languages(checkpoint: Checkpoint) -> list[str]:
     """The codes of a model that, like MMS, has an adapter and an alphabet for each language."""
-    file = checkpoint.folder / "vocab.json"
-    vocabulary = json.loads(file.read_bytes()) if file.is_file() else {}
+    vocabulary = checkpoint.settings("vocab.json")
     return sorted(code for code, entry in vocabulary.items() if isinstance(entry, dict))
 
 

@@ -15,14 +15,14 @@ class Lexicon:
     def __init__(self, lm: NgramModel, labels: tuple[str, ...]) -> None:
         alphabet = Alphabet(labels)
         words = lm.tokens[len(MARKERS) :]
-        self.words = {word: word for word in words if alphabet.can_write(word)}
-        """From the acoustic model's spelling to the language model's."""
-        # Lower-case words first: "the" is a better stand-in for THE than "The".
-        for word in sorted(words, key=lambda word: not word.islower()):
-            if word not in self.words:
-                spelling = alphabet.normalize(word)
-                if spelling and " " not in spelling and alphabet.can_write(spelling):
-                    self.words.setdefault(spelling, word)
+        spellings = words if all(map(alphabet.can_write, words)) else map(alphabet.normalize, words)
+        self.words: dict[str, str] = {}
+        """From the acoustic model's spelling to the language model's likeliest word for it."""
+        for word, spelling in zip(words, spellings, strict=True):
+            if spelling and " " not in spelling and alphabet.can_write(spelling):
+                rival = self.words.setdefault(spelling, word)
+                if rival != word and lm.unigram_log10_prob(word) > lm.unigram_log10_prob(rival):
+                    self.words[spelling] = word
         if not self.words:
             raise PhompError(
                 "The acoustic model cannot write any word of the language model. "

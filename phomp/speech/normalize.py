@@ -5,15 +5,23 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from string import ascii_lowercase
 
 import regex
 
+from phomp.core.ngram.levels import MARKERS, UNKNOWN
+
+_UNKNOWN = MARKERS[UNKNOWN]
 _APOSTROPHES = "'’ʼ‘`´ʻ"
 _SENTENCE_END = regex.compile(
-    r"(?<=\w{4}[.…]|[!?])[\"'”’»)]*\s+(?=\p{Lu}|[\"'“‘«]\p{Lu})|[。！？।]"
+    r"""(?<=\p{Sentence_Terminal})(?<!\b(?:\p{Lu}|Mrs?|Ms|Dr|Prof|St)\.)["'”’»)]*\s+"""
+    r"""(?=["'“‘«]?[\p{Lu}\p{Lo}])|[。！？]"""
 )
-# An apostrophe is a letter in many languages. Only after punctuation does it surely end a quote.
-_QUOTATION = regex.compile(r"(?<!\S)['‘](\w.{0,300}?[.,!?;:])['’](?!\w)")
+# An apostrophe is a letter in many languages, so only some pairs of them are surely quotes.
+_SURE_QUOTATION = regex.compile(r"(?<!\S)(?|‘(\w.{0,300}?)’|'(\w.{0,300}?[.,!?;:])')(?!\w)")
+_ANY_QUOTATION = regex.compile(r"(?<!\S)['‘](\w.{0,300}?)['’](?!\w)")
+_MARK_IN_WORD = regex.compile(r"(?<=\p{L})[\p{P}\p{S}](?=\p{L})")
+_TONE_LETTER = regex.compile(r"[^\P{Sk}\x00-\xff]")
 _EXAMPLES_SHOWN = 8
 
 
@@ -25,11 +33,15 @@ class CleanText:
     dropped: Counter[str]
     unwritable: str
     """The characters for which words were dropped, commonest first."""
+    cuts: str
+    """The marks inside words at which those were cut in two."""
 
     @property
     def note(self) -> str:
-        kept = sum(line.count(" ") + 1 for line in self.lines)
+        kept = sum(line.count(" ") + 1 - line.count(_UNKNOWN) for line in self.lines)
         note = f"{kept:,} words of text, in the model's case and without punctuation that it lacks."
+        if self.cuts:
+            note += f" Words were cut in two at these marks: ({' '.join(self.cuts[:20])})."
         if not self.dropped:
             return note
         examples = ", ".join(word[:30] for word, _ in self.dropped.most_common(_EXAMPLES_SHOWN))
@@ -54,12 +66,15 @@ class Alphabet:
         self._case = str.upper if upper > 3 * lower else str.lower if lower > 3 * upper else str
         self._is_turkic = bool({"ı", "İ"} & self.characters)
         self._apostrophe = next((mark for mark in _APOSTROPHES if mark in self.characters), "")
-        self._is_decomposed = any(map(unicodedata.combining, self.characters))
+        has_english_letters = {c.lower() for c in self.characters if c.isalpha()} == set(
+            ascii_lowercase
+        )
+        self._quotation = _ANY_QUOTATION if has_english_letters else _SURE_QUOTATION
         self._spell = cache(self._spell_character)
 
     def normalize(self, text: str) -> str:
         """In the model's case, without punctuation that it lacks. Letters and digits all stay."""
-        text = _QUOTATION.sub(r"\1", unicodedata.normalize("NFC", text))
+        text = self._quotation.sub(r"\1", unicodedata.normalize("NFC", text))
         if self._is_turkic and self._case is str.lower:
             text = text.replace("I", "ı")
         elif self._is_turkic and self._case is str.upper:
@@ -73,30 +88,33 @@ class Alphabet:
         return self.characters.issuperset(text)
 
     def clean(self, lines: Iterable[str]) -> CleanText:
-        """Normalised sentences, without the words that the model cannot write."""
-        kept, dropped = [], Counter[str]()
+        """Normalised sentences, with <unk> for each word that the model cannot write."""
+        kept, dropped, marks = [], Counter[str](), set()
         for line in lines:
+            marks.update(_MARK_IN_WORD.findall(line))
             for sentence in map(self.normalize, _SENTENCE_END.split(line)):
                 if not self.can_write(sentence):
                     words = sentence.split()
                     dropped.update(word for word in words if not self.can_write(word))
-                    sentence = " ".join(filter(self.can_write, words))
+                    known = [word if self.can_write(word) else _UNKNOWN for word in words]
+                    sentence = " ".join(known) if set(known) != {_UNKNOWN} else ""
                 if sentence:
                     kept.append(sentence)
         faults = Counter(c for word in dropped.elements() for c in word if c not in self.characters)
-        return CleanText(tuple(kept), dropped, "".join(char for char, _ in faults.most_common()))
+        unwritable = "".join(char for char, _ in faults.most_common())
+        cuts = "".join(sorted(mark for mark in marks if self._spell(mark) == " "))
+        return CleanText(tuple(kept), dropped, unwritable, cuts)
 
     def _spell_character(self, char: str) -> str:
         if char in self.characters:
             return char
-        if char in _APOSTROPHES:
-            return self._apostrophe
         category = unicodedata.category(char)
-        if category == "Cf":  # soft hyphens and joiners sit inside a word
+        is_letter = category[0] in "LMN" or _TONE_LETTER.match(char)
+        if char in _APOSTROPHES and (self._apostrophe or not is_letter):
+            return self._apostrophe
+        if category == "Cf" and char != "\N{ZERO WIDTH SPACE}":  # soft hyphens and joiners
             return ""
-        if category[0] not in "LMN":
+        if not is_letter:
             return " "
-        for form in ("NFKC", "NFD") if self._is_decomposed else ("NFKC",):
-            if self.can_write(other := unicodedata.normalize(form, char)):
-                return other
-        return char
+        forms = (unicodedata.normalize(form, char) for form in ("NFKC", "NFD"))
+        return next(filter(self.can_write, forms), char)

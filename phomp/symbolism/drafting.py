@@ -1,6 +1,5 @@
 """Have an instruction model draft bases and contexts, as the paper did. Each draft is filtered."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
@@ -62,7 +61,7 @@ class Drafter:
     """On one machine, the same model and seed give the same drafts."""
 
     def __init__(self, model: str, seed: int = 0, progress: Progress = silent) -> None:
-        config = json.loads((locate(model, progress).folder / "config.json").read_bytes())
+        config = locate(model, progress).settings("config.json")
         family = "Seq2SeqLM" if config.get("is_encoder_decoder") else "CausalLM"
         kind = hub.ModelKind(f"AutoModelFor{family}", _DESCRIPTION, _Writer)
         self._writer = hub.load(kind, model, progress)

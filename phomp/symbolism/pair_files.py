@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 
+from phomp.core.errors import PhompError
 from phomp.core.paths import ASSETS, StrPath
 from phomp.core.tables import Row, read_table, write_table
 from phomp.symbolism.pairs import Context, MinimalPair
@@ -79,4 +80,6 @@ def _pair(row: Row) -> MinimalPair:
         return MinimalPair.parse(row["context"].replace("{}", words))
     if "{" in row.get("pair", ""):  # otherwise that column numbers the pairs
         return MinimalPair.parse(row["pair"])
+    if row.get("context") and " " not in row["control"] + row["treatment"]:
+        raise PhompError("The context needs a {} where the word goes.")
     return MinimalPair.from_sentences(row["control"], row["treatment"])

@@ -16,6 +16,7 @@ MAX_CHARACTERS = 20_000
 _NOTATION = regex.compile(r"([^{}]*)\{([^{}/]*)/([^{}/]*)\}([^{}]*)")
 _OPENS = regex.compile(r"""(?:[\p{Ps}\p{Pi}¿¡]|(?<!\S)["'])$""")
 _CLOSES = regex.compile(r"""[\p{Pe}\p{Pf}.,;:!?…]|["'](?!\w)|'s\b""")
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}。、]")
 _LEADING_MARKS = regex.compile(r"\p{P}*")
 _TRAILING_MARKS = regex.compile(r"(?r)\p{P}*")
 _HOW_TO_TYPE = f"Type it like this: {EXAMPLE} Or type two sentences, one a line."
@@ -51,10 +52,10 @@ class Context:
 
     @classmethod
     def around(cls, left: str, right: str) -> Self:
-        """Space a left and a right part as English does: not inside brackets or before a comma."""
+        """Space two parts as writing does: not inside brackets, before a comma or in Chinese."""
         return cls(
-            left if not left or _OPENS.search(left) else left + " ",
-            right if not right or _CLOSES.match(right) else " " + right,
+            left if not left or _OPENS.search(left) or _UNSPACED.match(left[-1]) else left + " ",
+            right if not right or _CLOSES.match(right) or _UNSPACED.match(right) else " " + right,
         )
 
     def fill(self, word: str) -> Sentence:
@@ -116,21 +117,25 @@ class MinimalPair:
         >>> str(MinimalPair.from_sentences("It was a glim, I said.", "It was a snim, I said."))
         'It was a {glim/snim}, I said.'
         """
-        first, second = _tidy(control).split(" "), _tidy(treatment).split(" ")
+        texts = _tidy(control), _tidy(treatment)
+        gap = "" if all(" " not in text and _UNSPACED.search(text) for text in texts) else " "
+        first, second = (text.split(" ") if gap else regex.findall(r"\X", text) for text in texts)
+        if not all(texts):
+            raise PhompError(f"Both sides of the pair need a word. {_HOW_TO_TYPE}")
         if first == second:
             raise PhompError("The two sentences are the same. Change a word in one of them.")
         most = min(len(first), len(second)) - 1  # each side keeps a word
         start = min(len(commonprefix([first, second])), most)
         end = min(len(commonprefix([first[::-1], second[::-1]])), most - start)
-        sides = [" ".join(words[start : len(words) - end]) for words in (first, second)]
+        sides = [gap.join(words[start : len(words) - end]) for words in (first, second)]
 
         # Marks that both share go to the context, where each side's end word keeps a character.
         opening = _LEADING_MARKS.match(commonprefix([side.split()[0][:-1] for side in sides]))[0]
         sides = [side.removeprefix(opening) for side in sides]
         ending = commonprefix([side.split()[-1][:0:-1] for side in sides])[::-1]
         closing = _TRAILING_MARKS.match(ending)[0]
-        before = " ".join([*first[:start], opening])
-        after = " ".join([closing, *first[len(first) - end :]])
+        before = gap.join([*first[:start], opening])
+        after = gap.join([closing, *first[len(first) - end :]])
         return cls.within(Context(before, after), *(side.removesuffix(closing) for side in sides))
 
     @classmethod

@@ -87,11 +87,12 @@ def build(tab: gr.Tab, *, local: bool) -> None:
         value = [label] if file else list(dict.fromkeys([*shown, label]))
         return "Done.", gr.CheckboxGroup(choices=list(shelf.results), value=value), measure
 
-    run.click(
+    run.click(Shelf.get_ready, shelf, **AT_ONCE).then(
         run_sample,
         [shelf, chosen, *settings],
         [status, chosen, measure],
         show_progress_on=status,
+        concurrency_limit=2,
         api_visibility="private",
     )
     cancel.click(Shelf.cancel, shelf, **AT_ONCE)

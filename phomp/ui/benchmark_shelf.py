@@ -42,7 +42,6 @@ class Shelf:
         self, model: str, count: int, file: str | None, progress: Progress, *, local: bool
     ) -> tuple[str, str]:
         """Add a result. Gives its label, and the measure to show."""
-        self._is_cancelled = False
 
         def report(message: str, share: float | None) -> None:
             if self._is_cancelled:
@@ -69,6 +68,10 @@ class Shelf:
             label += "′"
         self.results[label] = replace(result, label=label)
         return label, headline_measure(Comparison([result]))
+
+    def get_ready(self) -> None:
+        """Called at the click, so that a run can be cancelled while it waits for its turn."""
+        self._is_cancelled = False
 
     def cancel(self) -> None:
         self._is_cancelled = True

@@ -1,5 +1,6 @@
 """One visitor's recording and transcripts, kept so that a new setting redoes only what it must."""
 
+import threading
 import time
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -71,6 +72,11 @@ class Desk:
         """What the transcripts on the page were made with."""
         self._heard: _Heard | None = None
         self._drawn: _Heard | None = None
+        self.in_use = threading.Lock()
+
+    def __deepcopy__(self, memo: dict) -> "Desk":
+        """Gradio copies the empty desk for each visitor, and a lock cannot be copied."""
+        return Desk()
 
     def transcribe(self, order: Order, progress: Progress, *, local: bool) -> None:
         from phomp.charts.speech import SHOWN_S

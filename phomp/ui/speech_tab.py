@@ -1,6 +1,6 @@
 """The Speech tab."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -61,17 +61,19 @@ def build(*, local: bool) -> None:
     desk = gr.State(Desk())  # copied for each visitor
 
     def show(
-        desk: Desk, order: Order, reference: str, progress: gr.Progress
+        desk: Desk, order_of: Callable[[], Order | None], reference: str, progress: gr.Progress
     ) -> Iterator[tuple[Any, Any]]:
         try:
-            if not order.audio:
-                raise PhompError("Record, upload or pick an example, and let the upload finish.")
-            check_offered(order.model, MODEL_LABELS, local=local)
-            progress(0, desc="Starting")
-            import_libraries(SPEECH)
-            desk.transcribe(order, reporter(progress), local=local)
-            yield desk.page(reference), gr.skip()
-            if figure := desk.new_figure():
+            with desk.in_use:  # a slider may move during a transcription
+                if order := order_of():
+                    if not order.audio:
+                        raise PhompError("Record, upload or pick an example, and let it upload.")
+                    check_offered(order.model, MODEL_LABELS, local=local)
+                    progress(0, desc="Starting")
+                    import_libraries(SPEECH)
+                    desk.transcribe(order, reporter(progress), local=local)
+            yield desk.page(reference) if order else gr.skip(), gr.skip()
+            if order and (figure := desk.new_figure()):
                 yield gr.skip(), gr.Plot(figure, visible=True)
         except PhompError as error:
             desk.put_away()
@@ -80,15 +82,14 @@ def build(*, local: bool) -> None:
     def transcribe(
         desk: Desk, reference: str, progress: gr.Progress = gr.Progress(), *settings: Any
     ) -> Iterator[tuple[Any, Any]]:
-        yield from show(desk, Order(*settings), reference, progress)
+        yield from show(desk, lambda: Order(*settings), reference, progress)
 
     def decode_again(
         desk: Desk, reference: str, progress: gr.Progress = gr.Progress(), *settings: Any
     ) -> Iterator[tuple[Any, Any]]:
-        if desk.order:
-            yield from show(desk, desk.order.searching(*settings), reference, progress)
-        else:
-            yield gr.skip(), gr.skip()
+        yield from show(
+            desk, lambda: desk.order and desk.order.searching(*settings), reference, progress
+        )
 
     listening: dict[str, Any] = {
         "outputs": [results, chart],
@@ -100,27 +101,27 @@ def build(*, local: bool) -> None:
     run.click(transcribe, everything, **listening, api_name="transcribe")
     listening["api_visibility"] = "private"
     for example, button in buttons.items():
-        chosen = button.click(partial(_example, example), None, [audio, reference], **AT_ONCE)
+        chosen = button.click(
+            partial(_example, example=example), desk, [audio, reference], **AT_ONCE
+        )
         chosen.then(transcribe, everything, **listening)
     moved = [slider.change for slider in sliders]
     gr.on(moved, decode_again, [desk, reference, *sliders], show_progress="hidden", **listening)
     reference.change(_rescore, [desk, reference], results, trigger_mode="always_last", **AT_ONCE)
-    gr.on(
-        [audio.upload, audio.start_recording, audio.clear],
-        _forget_example,
-        reference,
-        reference,
-        **AT_ONCE,
-    )
+    replaced = [audio.upload, audio.start_recording, audio.clear]
+    gr.on(replaced, _start_afresh, [desk, reference], [reference, results, chart], **AT_ONCE)
 
 
-def _example(example: Example) -> tuple[str, str]:
+def _example(desk: Desk, example: Example) -> tuple[str, str]:
+    desk.put_away()
     return str(example.path), example.sentence
 
 
-def _forget_example(reference: str) -> Any:
-    """An example's sentence is not the reference of the recording that replaces it."""
-    return "" if any(reference == each.sentence for each in examples()) else gr.skip()
+def _start_afresh(desk: Desk, reference: str) -> tuple[Any, ...]:
+    """The last recording's transcripts, and an example's sentence, are not the next one's."""
+    desk.put_away()
+    is_an_examples = any(reference == each.sentence for each in examples())
+    return "" if is_an_examples else gr.skip(), "", gr.Plot(visible=False)
 
 
 def _rescore(desk: Desk, reference: str) -> Any:

@@ -23,7 +23,7 @@ def test_an_upload_gives_four_transcripts_then_error_rates(visit):
     expect(page.locator("#speech-note")).to_contain_text("All transcripts are identical")
     expect(page.locator("#speech-chart .hm image")).to_have_count(2)
     page.fill("#speech-reference textarea", SAID.lower().replace("river", "<i>sea") + ".")
-    expect(page.locator(".rates").first).to_contain_text("WER 15.4%")
+    expect(page.locator(".rates").first).to_contain_text("WER 16.7%")
     expect(page.locator(".aligned").first.locator("del")).to_have_text("RIVER")
 
 
@@ -35,6 +35,9 @@ def test_an_example_differs_until_alpha_is_zero_with_no_new_acoustic_pass(visit)
     page.fill("#speech-alpha input[type=number]", "0")
     expect(page.locator("#transcript-5-gram")).to_have_text(page.inner_text("#transcript-beam"))
     expect(page.locator("#speech-note")).to_contain_text("was reused")
+    page.locator("#speech-audio").get_by_label("Clear", exact=True).click()
+    expect(page.locator("#transcript-greedy")).to_have_count(0)
+    expect(page.locator("#speech-reference textarea")).to_have_value("")
 
 
 def test_the_microphone(visit):

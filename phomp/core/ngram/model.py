@@ -94,6 +94,9 @@ class NgramModel:
             log10_probs[rows >= 0] = level.log10_probs[rows[rows >= 0]]
         return float(log10_probs[1:].sum())
 
+    def unigram_log10_prob(self, word: str) -> float:
+        return float(self.levels[0].log10_probs[self.ids.get(word, UNKNOWN)])
+
     @cached_property
     def ids(self) -> dict[str, int]:
         return {token: index for index, token in enumerate(self.tokens)}
@@ -122,6 +125,9 @@ class KenlmBinary(NgramModel):
 
     def score(self, sentence: str) -> float:
         return self.kenlm.score(" ".join(split(sentence, "word")))
+
+    def unigram_log10_prob(self, word: str) -> float:
+        return self.kenlm.score(word, bos=False, eos=False)
 
 
 def _open_in_kenlm(file: Path, name: str) -> Any:
