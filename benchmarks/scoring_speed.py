@@ -19,7 +19,6 @@ from minicons.scorer import IncrementalLMScorer
 import phomp
 
 BATCH_SIZES = (8, 16, 32, 64, 128)
-ROUNDS = 2
 
 
 def inputs(count, blimp):
@@ -56,9 +55,9 @@ def with_minicons(peer, pairs, batch_size):
     return scores.reshape(-1, 2)
 
 
-def compare(scorer, peer, pairs, batch_size):
+def compare(scorer, peer, pairs, batch_size, rounds=1):
     ours, theirs = [], []
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         seconds, table = timed(lambda: scorer.score(pairs))
         ours.append(seconds)
         seconds, expected = timed(lambda: with_minicons(peer, pairs, batch_size))
@@ -72,6 +71,7 @@ def main():
     parser.add_argument("model")
     parser.add_argument("--blimp", type=Path, required=True)
     parser.add_argument("--pairs", type=int, default=200)
+    parser.add_argument("--rounds", type=int, default=2, help="the quickest counts")
     options = parser.parse_args()
 
     scorer = phomp.Scorer(options.model)
@@ -80,11 +80,12 @@ def main():
     sets = inputs(options.pairs, options.blimp)
     compare(scorer, peer, sets["a single pair"], 2)  # warm up
     trial = sets["five to a context"][: BATCH_SIZES[-1] // 2]
-    seconds = {size: timed(lambda n=size: with_minicons(peer, trial, n))[0] for size in BATCH_SIZES}
+    sizes = [size for size in BATCH_SIZES if size < 4 * len(trial)]
+    seconds = {size: timed(lambda n=size: with_minicons(peer, trial, n))[0] for size in sizes}
     best = min(seconds, key=seconds.get)
     print(f"{options.model}, {torch.get_num_threads()} threads; minicons is best at batch {best}")
     for name, pairs in sets.items():
-        ours, theirs, gap = compare(scorer, peer, pairs, best)
+        ours, theirs, gap = compare(scorer, peer, pairs, best, options.rounds)
         speeds = f"phomp {ours:6.1f}/s  minicons {theirs:5.1f}/s  {ours / theirs:.2f}x"
         print(f"{name:26}{speeds}  largest gap {gap:.0e} nats", flush=True)
 

@@ -64,17 +64,21 @@ def clustered_share(values: np.ndarray, sums: np.ndarray, clusters: int) -> tupl
     return Estimate(share, min(low, floor.low), max(high, floor.high)), float(p)
 
 
-def two_way_share(values: np.ndarray, first: np.ndarray, second: np.ndarray) -> Estimate:
-    """The mean of zeros and ones that cluster in two ways, given as numbers from 0.
+def two_way_share(
+    values: np.ndarray, first: np.ndarray, second: np.ndarray
+) -> tuple[Estimate, float]:
+    """The mean of zeros and ones that cluster in two ways, and its two-sided p against 0.5.
 
-    Wilson's interval at the sample size that Cameron, Gelbach and Miller's variance implies.
+    Wilson's interval and test, at the sample size that Cameron, Gelbach and Miller's variance
+    implies. Clusters are numbered from 0.
     """
     share, count = float(values.mean()), len(values)
     both = np.unique(np.column_stack([first, second]), axis=0, return_inverse=True)[1].ravel()
     one, other, cells = ((np.bincount(c, values - share) ** 2).sum() for c in (first, second, both))
     independent = count * share * (1 - share)
     inflation = max(one + other - cells, one, other) / independent if independent else 1
-    return wilson(share, count / max(inflation, 1))
+    effective = count / max(inflation, 1)
+    return wilson(share, effective), 2 * float(stats.norm.sf(abs(2 * share - 1) * effective**0.5))
 
 
 def wilson(share: float, count: float) -> Estimate:

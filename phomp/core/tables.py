@@ -102,7 +102,9 @@ def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[ob
         writer = csv.writer(text, delimiter="\t" if kind == ".tsv" else ",", lineterminator="\n")
         writer.writerow(header)
         writer.writerows([_inert(cell) for cell in row] for row in rows)
-    data = text.getvalue().encode()
+    # Without a byte-order mark, Excel reads a CSV file in the local code page.
+    needs_mark = name.endswith(".csv") and not text.getvalue().isascii()
+    data = text.getvalue().encode("utf-8-sig" if needs_mark else "utf-8")
     with replacing(path) as draft:
         draft.write_bytes(gzip.compress(data, mtime=0) if name.endswith(".gz") else data)
 

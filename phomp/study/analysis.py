@@ -1,6 +1,6 @@
 """What people chose: by phonestheme, against chance, against each other and against models."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,7 +60,7 @@ class Analysis:
             .mean()
         )
         return Agreement(
-            float(trials.model.mean()),
+            float(trials.model[trials.context == "own"].mean()),
             _share(trials.assign(chose_control=1 - (trials.model - trials.chose_control).abs())),
             stats.spearman(own.model.to_numpy(), own.chose_control.to_numpy()),
         )
@@ -72,23 +72,28 @@ def analyse(data: StudyData) -> Analysis | None:
     own = trials[trials.context == "own"]
     if own.empty:
         return None
-    crossed: Callable[[pd.DataFrame], Estimate] = (
-        _crossed_share if len(own) < len(trials) else lambda _: UNKNOWN
-    )
-    both = dict(list(trials.groupby("phonestheme")))
-    rows = {
-        name: (
-            len(rows),
-            *_share(rows),
-            stats.binomial_p(rows.chose_control.to_numpy()),
-            *crossed(both[name]),
-        )
-        for name, rows in own.groupby("phonestheme")
-    }
-    columns = ["n", "accuracy", "low", "high", "p", "crossed", "crossed_low", "crossed_high"]
+    rows = {}
+    for name, both in trials.groupby("phonestheme"):
+        if len(seen := both[both.context == "own"]):
+            accuracy, p_clustered = _tested_share(seen)
+            p = stats.binomial_p(seen.chose_control.to_numpy())
+            rows[name] = (len(seen), *accuracy, p, p, p_clustered, *_crossed_share(both))
+    tests = ["p_holm", "p_clustered_holm"]
+    columns = [
+        "n",
+        "accuracy",
+        "low",
+        "high",
+        "p",
+        *tests,
+        "crossed",
+        "crossed_low",
+        "crossed_high",
+    ]
     table = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
-    table = table.assign(p_holm=stats.holm(table.p)).sort_values("accuracy", ascending=False)
-    return Analysis(trials, table, _share(own), crossed(trials), _split_half(own))
+    table[tests] = table[tests].apply(stats.holm)
+    table = table.sort_values("accuracy", ascending=False)
+    return Analysis(trials, table, _share(own), _crossed_share(trials), _split_half(own))
 
 
 def people_needed(accuracy: float, power: float = 0.8, tests: int = 1) -> int:
@@ -112,6 +117,10 @@ def people_needed(accuracy: float, power: float = 0.8, tests: int = 1) -> int:
 
 
 def _share(trials: pd.DataFrame) -> Estimate:
+    return _tested_share(trials)[0]
+
+
+def _tested_share(trials: pd.DataFrame) -> tuple[Estimate, float]:
     people = pd.factorize(trials.participant)[0]
     contexts = pd.factorize(trials.left + "{}" + trials.right)[0]
     return stats.two_way_share(trials.chose_control.to_numpy(float), people, contexts)

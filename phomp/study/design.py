@@ -15,6 +15,7 @@ from phomp.symbolism.pairs import MinimalPair
 from phomp.symbolism.sampling import decks
 
 _SHOWN_WHOLE_UP_TO = 100
+_DEFINING = ("recruitment", "attention_checks", "practice", "seed", "simulated")
 
 
 class _Item(NamedTuple):
@@ -52,7 +53,7 @@ class Design:
     def hash(self) -> str:
         settings = self._settings
         texts = [(pair.phonestheme, pair.id) for pair in self.pairs]
-        defining = (texts, self.trials, settings.seed, settings.simulated)
+        defining = (texts, self.trials, [getattr(settings, name) for name in _DEFINING])
         return hashlib.sha256(repr(defining).encode()).hexdigest()[:16]
 
     def deal(self, slot: int) -> list[Trial]:

@@ -31,6 +31,7 @@ TRIAL_COLUMNS = {
     "sentence_a": "The first sentence, as shown",
     "sentence_b": "The second sentence, as shown",
     "focus_losses": "How often the window lost the focus during the trial",
+    "resumed": "1 if the page was reopened at this trial, so it may have been seen before",
     "input": "mouse, touch, pen, key or simulated",
     "answered_at": "When the server saved the answer, in UTC",
     "excluded": "1 if the participant is left out of the results",
@@ -62,6 +63,11 @@ class Rules:
     max_failed_checks: int
     min_median_rt_ms: float
     finished_only: bool = True
+
+    def __str__(self) -> str:
+        checks = f"more than {self.max_failed_checks} failed attention checks"
+        speed = f"a median time under {self.min_median_rt_ms:g} ms"
+        return ", or ".join([checks, speed, *["trials left unanswered"] * self.finished_only])
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +106,8 @@ def save_export(data: StudyData, folder: Path, *, identified: bool = False) -> l
     codebook = [
         (name, *entry) for name, (_, columns) in tables.items() for entry in columns.items()
     ]
+    used = f"{TRIAL_COLUMNS['excluded']}: for {data.rules}"
+    codebook = [(*row[:2], used) if row[1] == "excluded" else row for row in codebook]
     write_table(folder / "codebook.csv", ("file", "column", "meaning"), codebook)
     return [folder / name for name in (*tables, "codebook.csv")]
 
@@ -115,6 +123,7 @@ def _trial_rows(participant: Participant) -> list[dict[str, Any]]:
                 "participant": participant.id,
                 "number": answer.number + 1,
                 "chose_control": int(answer.side == trial.control_side),
+                "resumed": int(answer.resumed),
                 "chosen_side": answer.side,
                 "left": control[0],
                 "control": control[1].strip(),

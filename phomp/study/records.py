@@ -1,6 +1,6 @@
 """What is stored about a study and about each participant."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 FORMAT = 1
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+def now(minus_s: float = 0) -> str:
+    return (datetime.now(UTC) - timedelta(seconds=minus_s)).isoformat(timespec="seconds")
 
 
 class Document(BaseModel):
@@ -26,7 +26,7 @@ class StudyState(Document):
     is_closed: bool = False
     verdicts: dict[str, bool] = {}
     """Participants whom the researcher keeps (True) or excludes, whatever the rules say."""
-    erased: list[str] = []
+    has_durable_folder: bool = False
 
 
 class Trial(BaseModel):
@@ -48,6 +48,7 @@ class Answer(BaseModel):
     side: Literal["a", "b"]
     rt_ms: float = Field(ge=0, allow_inf_nan=False)
     focus_losses: int = Field(0, ge=0, le=10**6)
+    resumed: bool = False
     input: Literal["mouse", "touch", "pen", "key", "simulated"]
 
 

@@ -18,6 +18,7 @@ from phomp.study.store import Store
 PROLIFIC_IDS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
 _ID_PARAMETERS = ("PROLIFIC_PID", "PARTICIPANT", "ID")
 _PREVIEWS_KEPT = 20
+_AWAY_AFTER_S = 3600
 _LOCKS = 256
 
 
@@ -45,16 +46,19 @@ class Study:
                 "in PHOMP_DURABLE."
             )
         design = Design(self.settings)
-        if self.store.state().items_hash != (items_hash := design.hash):
+        state = self.store.state()
+        if state.items_hash != (items_hash := design.hash):
             if any(each.answers for each in self.store.participants()):
                 raise PhompError(
                     f"The study {self.settings.name} has answers, so its items and design cannot "
                     "change. Undo the change, or give the study another name."
                 )
             for each in self.store.participants() + self.store.participants(previews=True):
-                self.store.delete(each.id)  # dealt from other items, and unanswered
+                self.store.erase(each)  # dealt from other items, and unanswered
+        is_durable = self.settings.durable_folder is not None
+        if (state.items_hash, state.has_durable_folder) != (items_hash, is_durable):
             with self._changing_state() as state:
-                state.items_hash = items_hash
+                state.items_hash, state.has_durable_folder = items_hash, is_durable
         return design
 
     def identify(self, query: Mapping[str, str], browser_id: str) -> Visitor:
@@ -105,7 +109,7 @@ class Study:
                     self._joining.discard(slot)
         if visitor.is_preview:
             for old in self.store.participants(previews=True)[:-_PREVIEWS_KEPT]:
-                self.store.delete(old.id)
+                self.store.drop_preview(old)
         return participant
 
     def record(
@@ -149,12 +153,14 @@ class Study:
     def erase(self, name: str) -> None:
         """Remove a participant, named by pseudonym or link id, from the database and the folder."""
         participant = self._named(name)
+        if self.store.state().has_durable_folder and not self.settings.durable_folder:
+            raise PhompError("This study has a durable folder too. Name it in PHOMP_DURABLE.")
         with self._lock_of(participant.key):
-            # First the note that keeps an older copy from bringing them back.
-            with self._changing_state() as state:
-                state.erased.append(participant.id)
-                state.verdicts.pop(participant.id, None)
-            self.store.delete(participant.id)
+            self.store.erase(participant)
+
+    def is_under_way(self) -> bool:
+        """Open, or closed while somebody is still at it."""
+        return not self.store.state().is_closed or self.store.has_unfinished(now(_AWAY_AFTER_S))
 
     def _named(self, name: str) -> Participant:
         wanted = name.strip().casefold()

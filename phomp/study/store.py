@@ -13,6 +13,7 @@ from phomp.core.paths import data_folder, replacing
 from phomp.study.records import FORMAT, Document, Participant, StudyState
 
 _STATE = "study"
+_ERASED_VERSION = 10**9
 _MIGRATIONS = [
     """
     CREATE TABLE documents (
@@ -45,12 +46,21 @@ class Store:
         return Participant.model_validate_json(body) if body else None
 
     def participants(self, *, previews: bool = False) -> list[Participant]:
-        query = (
-            "SELECT body FROM documents WHERE id != ? AND (slot IS NULL) = ? ORDER BY slot, rowid"
-        )
+        chosen = "key LIKE 'preview:%'" if previews else "slot >= 0"
         with self._database() as database:
-            rows = database.execute(query, (_STATE, previews)).fetchall()
+            query = f"SELECT body FROM documents WHERE {chosen} ORDER BY slot, rowid"
+            rows = database.execute(query).fetchall()
         return [Participant.model_validate_json(row["body"]) for row in rows]
+
+    def has_unfinished(self, active_since: str) -> bool:
+        query = """
+            SELECT 1 FROM documents WHERE slot >= 0 AND json_extract(body, '$.finished_at') = ''
+            AND coalesce(
+                json_extract(body, '$.answers[#-1].answered_at'), json_extract(body, '$.started_at')
+            ) > ?
+        """
+        with self._database() as database:
+            return database.execute(query, (active_since,)).fetchone() is not None
 
     def slots(self) -> set[int]:
         with self._database() as database:
@@ -61,26 +71,29 @@ class Store:
     def save(self, document: Document) -> None:
         """Store a new document, or the next version of one."""
         document.version += 1
-        body = document.model_dump_json()
-        slot = getattr(document, "slot", None)
-        if slot is not None or document.id == _STATE:
+        body, is_durable = document.model_dump_json(), not document.key.startswith("preview:")
+        if is_durable:
             self._write_durably(document.id, body)
         with self._database() as database:
-            if document.version == 1:
-                _put(database, body)
-                return
-            query = "UPDATE documents SET version = ?, body = ? WHERE id = ?"
-            is_stored = database.execute(query, (document.version, body, document.id)).rowcount
-        if not is_stored:  # erased meanwhile, by another process
-            self.delete(document.id)
+            is_newest = _put(database, body)
+        if is_durable and not is_newest:  # another process has erased it meanwhile
+            self._reconcile()
 
-    def delete(self, document_id: str) -> None:
-        with self._durable_errors():
-            # The pattern also takes drafts that a crash left behind.
-            for file in self._durable.glob(f"*{document_id}.json") if self._durable else ():
-                file.unlink()
+    def erase(self, participant: Participant) -> None:
+        """Leave only a blank under their id, whose version no older copy can beat."""
+        ids = {participant.id}
+        for file, copy in self._durable_files("*").items():
+            # A failed join, a crash or a syncing tool can leave further copies.
+            if participant.id in file.name or (copy and copy.key == participant.key):
+                ids.add(copy.id if copy else participant.id)
+                with self._durable_errors():
+                    file.unlink()
+        for each in ids:
+            self.save(Document(id=each, key=f"erased:{each}", version=_ERASED_VERSION))
+
+    def drop_preview(self, preview: Participant) -> None:
         with self._database() as database:
-            database.execute("DELETE FROM documents WHERE id = ?", (document_id,))
+            database.execute("DELETE FROM documents WHERE id = ?", (preview.id,))
 
     def _body(self, key: str) -> str | None:
         with self._database() as database:
@@ -92,25 +105,29 @@ class Store:
             with self._durable_errors(), replacing(self._durable / f"{document_id}.json") as draft:
                 draft.write_text(body, "utf-8")
 
+    def _durable_files(self, pattern: str) -> dict[Path, Document | None]:
+        """Each file's id, key and version; None for one that is damaged."""
+        with self._durable_errors():
+            files = self._durable.glob(f"{pattern}.json") if self._durable else ()
+            return {file: _heading(file.read_bytes()) for file in files}
+
     def _reconcile(self) -> None:
         """Give the database and the folder whatever the other has that is newer."""
-        assert self._durable
-        with transaction(self._path, _MIGRATIONS) as database:
-            query = "SELECT id, version, body FROM documents WHERE slot >= 0 OR id = ?"
-            local = {row["id"]: row for row in database.execute(query, (_STATE,))}
-        with self._durable_errors():
-            files = {file.stem: file.read_bytes() for file in self._durable.glob("[!.]*.json")}
-        versions = {name: _version_of(name, data, name in local) for name, data in files.items()}
-        with self._database() as database:
-            for name, version in versions.items():
-                if name not in local or version > local[name]["version"]:
-                    _put(database, files[name].decode())
-        erased = self.state().erased
-        for name in {*local, *files}.intersection(erased):
-            self.delete(name)
-        for name, row in local.items():
-            if name not in erased and row["version"] > versions.get(name, 0):
-                self._write_durably(name, row["body"])
+        self._durable_files("")  # an empty database must not be made while the folder is away
+        query = "SELECT id, version, body FROM documents WHERE key NOT LIKE 'preview:%'"
+        with self._lock:
+            with transaction(self._path, _MIGRATIONS) as database:
+                local = {row["id"]: row for row in database.execute(query)}
+                files = self._durable_files("[!.]*")
+                for file, copy in files.items():
+                    if copy is None and file.stem not in local:
+                        raise StorageError(f"{file} is damaged. Move it away.")
+                    if copy and (copy.id not in local or copy.version > local[copy.id]["version"]):
+                        _put(database, file.read_text("utf-8"))
+            versions = {file.stem: copy.version for file, copy in files.items() if copy}
+            for name, row in local.items():
+                if row["version"] > versions.get(name, 0):
+                    self._write_durably(name, row["body"])
 
     @contextmanager
     def _database(self) -> Iterator[Connection]:
@@ -133,25 +150,20 @@ class Store:
             raise StorageError(f"Cannot use the durable folder: {error}") from error
 
 
-def _put(database: Connection, body: str) -> None:
-    """Of two documents with one key, the one that has come further stays."""
-    database.execute(
-        "INSERT INTO documents VALUES (:id, :key, :slot, :version, :body)"
-        " ON CONFLICT (key) DO UPDATE SET id = :id, slot = :slot, version = :version, body = :body"
-        " WHERE :version > version",
-        {"slot": None, **json.loads(body), "body": body},
-    )
+def _put(database: Connection, body: str) -> bool:
+    """Of two documents with one id or key, the one that has come further stays."""
+    fields = {"slot": None, **json.loads(body), "body": body}
+    older = "(id = :id OR key = :key) AND version < :version"
+    database.execute(f"DELETE FROM documents WHERE {older}", fields)
+    query = "INSERT OR IGNORE INTO documents VALUES (:id, :key, :slot, :version, :body)"
+    return database.execute(query, fields).rowcount == 1
 
 
-def _version_of(name: str, data: bytes, is_replaceable: bool) -> int:
+def _heading(data: bytes) -> Document | None:
     try:
         document = Document.model_validate_json(data)
-    except ValueError as error:
-        if is_replaceable:
-            return 0
-        raise StorageError(
-            f"{name}.json in the durable folder is damaged. Move it away."
-        ) from error
+    except ValueError:
+        return None
     if document.format > FORMAT:
-        raise PhompError("The durable folder was saved by a newer phomp. Upgrade to open it.")
-    return document.version
+        raise PhompError("It was saved by a newer phomp. Upgrade to open it.")
+    return document

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
+from phomp.core.errors import PhompError, StorageError
 from phomp.study.export import Rules, save_export, study_data
 from phomp.symbolism.scores import MODEL_LABELS
 from phomp.ui.common import SCORING, STUDY, TEMPLATES, check_offered, import_libraries
@@ -62,7 +63,10 @@ def routes(host: Host, secret: str) -> list[Route]:
         def check(order: _Order) -> Any:
             if not secrets.compare_digest(order.secret.encode(), secret.encode()):
                 raise Denied("That is not the researcher's secret.")
-            return handle(order)
+            try:
+                return handle(order)
+            except StorageError as error:  # the researcher may know the details
+                raise PhompError(str(error)) from error
 
         return action(f"/study/results/{name}", _Order, check)
 

@@ -103,7 +103,8 @@ def _study_pages(settings: Settings, secret: str | None) -> dict[str, Any]:
     # The researcher should hear of a fault at the start, not from a participant. On a Space
     # nobody sees the start, so there the study's page says it.
     if settings != Settings() and "SPACE_ID" not in os.environ:
-        host.running()
+        joined = len(host.running().store.slots())
+        print(f"* The study {settings.name} is at /study, with {joined} participants so far.")
     routes = study_page.routes(host) + (researcher_page.routes(host, secret) if secret else [])
     gate = Middleware(study_page.Gate, host, {route.path for route in routes})
     return {"routes": routes, "middleware": [gate] if settings.recruitment == "prolific" else []}

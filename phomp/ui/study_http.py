@@ -71,7 +71,7 @@ def action(path: str, shape: type[Body], handle: Callable[[Body], Any]) -> Route
             return _problem(403, str(error))
         except StorageError as error:
             _log.error("%s", error)  # it may name the server's folders
-            return _problem(503, "The study's storage does not work now. Its log says why.")
+            return _problem(503, "The study cannot go on now: its storage is missing or failing.")
         except PhompError as error:
             return _problem(409, str(error))
         return result if isinstance(result, Response) else JSONResponse(result, headers=_NOT_CACHED)

@@ -71,14 +71,16 @@ def _state(study: Study, participant: Participant, known_run: str | None) -> dic
             for t in participant.trials
         ]
     if code := study.completion_code(participant):
-        returns = study.settings.recruitment == "prolific" and participant.slot is not None
         state |= {"code": code, "debrief": study.settings.texts.debrief}
-        state["return_url"] = _PROLIFIC_RETURN + code if returns else None
+        if study.settings.recruitment == "prolific" and participant.slot is None:
+            state["debrief"] = "Anyone can open a preview, so it does not show the debrief."
+        elif study.settings.recruitment == "prolific":
+            state["return_url"] = _PROLIFIC_RETURN + code
     return state
 
 
 class Gate:
-    """While a Prolific study is open, nothing else is served: the tabs would give it away."""
+    """While a Prolific study is under way nothing else is served: the tabs would unblind it."""
 
     def __init__(self, app: ASGIApp, host: Host, allowed: set[str]) -> None:
         self._app, self._host, self._allowed = app, host, {*allowed, _GRADIO_START}
@@ -88,7 +90,7 @@ class Gate:
         if (
             scope["type"] == "lifespan"
             or path in self._allowed
-            or await run_in_threadpool(self._is_study_closed)
+            or await run_in_threadpool(self._is_study_over)
         ):
             await self._app(scope, receive, send)
         elif scope["type"] == "websocket":
@@ -98,8 +100,8 @@ class Gate:
         else:
             await PlainTextResponse("Not found", 404)(scope, receive, send)
 
-    def _is_study_closed(self) -> bool:
+    def _is_study_over(self) -> bool:
         try:
-            return self._host.study().store.state().is_closed
+            return not self._host.study().is_under_way()
         except PhompError:
             return False

@@ -53,7 +53,7 @@ def test_intervals_cover_the_truth_when_people_and_contexts_differ():
     people, contexts = np.repeat(np.arange(60), 20), rng.integers(40, size=1200)
     for _ in range(300):
         chance = 0.5 + rng.uniform(-0.25, 0.25, 60)[people] + rng.uniform(-0.25, 0.25, 40)[contexts]
-        estimate = two_way_share((rng.random(1200) < chance) * 1.0, people, contexts)
+        estimate, _ = two_way_share((rng.random(1200) < chance) * 1.0, people, contexts)
         covered.append(estimate.low < 0.5 < estimate.high)
     assert np.mean(covered) == pytest.approx(0.95, abs=0.03)
 

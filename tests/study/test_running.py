@@ -49,7 +49,9 @@ def test_a_closed_study_lets_only_those_who_started_finish(open_study):
     take_part(study := open_study(), "early", stop=1)
     study.set_closed(True)
     shutil.rmtree(data_folder())
+    assert open_study().is_under_way()
     assert take_part(open_study(), "early").finished_at
+    assert not study.is_under_way()
     with pytest.raises(PhompError, match="closed"):
         take_part(study, "late")
 
@@ -112,6 +114,10 @@ def test_erasure_leaves_no_byte_and_outlasts_an_old_database(open_study, tmp_pat
     take_part(study, "erase-me", language="Klingon")
     kept = take_part(study, "bob")
     shutil.copytree(data_folder(), tmp_path / "old")
+    [file] = (f for f in tmp_path.glob("durable/paper/*") if "Klingon" in f.read_text())
+    shutil.copy(file, file.with_name("synced copy.json"))
+    with pytest.raises(PhompError, match="durable folder too"):
+        open_study(durable_folder=None).erase("erase-me")
     assert b"Klingon" in everything_stored(tmp_path)
     study.erase("Erase-Me")
     assert b"erase-me" not in everything_stored(tmp_path)

@@ -9,7 +9,7 @@ async function post(action, fields = {}) {
   try {
     const body = JSON.stringify({ secret: $("secret").value, rules, models, ...fields });
     const response = await fetch(`results/${action}`, { method: "POST", body });
-    if (!response.ok) throw new Error((await response.json()).problem);
+    if (!response.ok) throw new Error((await response.json().catch(() => ({}))).problem ?? "The server did not answer in time. Try again: scoring goes on from where it was.");
     return response;
   } catch (error) {
     Object.assign($("fault"), { textContent: error.message, hidden: false }).scrollIntoView();

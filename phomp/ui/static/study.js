@@ -21,9 +21,10 @@ function remembered(name, value) {
 }
 
 const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
-const browser = remembered("browser") ?? remembered("browser", randomId());
+const browser = remembered("browser") ?? remembered("browser", history.state?.browser ?? randomId());
+history.replaceState({ browser }, ""); // outlives a reload where there is no storage
 let run = null, trials = [], outbox = [], place = -1, firstLanguage = null;
-let shownAt = 0, focusLosses = 0, unlock, retry;
+let shownAt = 0, focusLosses = 0, isAway = false, isResumed = false, pointer = "mouse", unlock, retry;
 let hasConsented = false, isSyncing = false, mustSyncAgain = false;
 
 function show(section) {
@@ -63,7 +64,8 @@ function goTo(next) {
 function answer(side, input, event) {
   if ($("trial").hidden) return;
   const rt_ms = Math.max(0, Math.round(event.timeStamp - shownAt));
-  outbox.push({ number: place, side, rt_ms, input, focus_losses: focusLosses });
+  outbox.push({ number: place, side, rt_ms, input, focus_losses: focusLosses, resumed: isResumed });
+  isResumed = false;
   remembered(run, outbox);
   goTo(place + 1);
   sync();
@@ -72,17 +74,19 @@ function answer(side, input, event) {
 function adopt(state) {
   if (!state.run) {
     [run, place, outbox, firstLanguage] = [null, -1, [], null];
-    if ($("declined").hidden) show("welcome");
+    if ($("declined").hidden && !hasConsented) show("welcome");
     return;
   }
+  const hadConsented = hasConsented;
   hasConsented = false;
   if (state.run !== run) {
-    [run, trials, place] = [state.run, state.trials, -1];
-    outbox = remembered(run) ?? [];
+    [run, trials, place, outbox] = [state.run, state.trials, -1, []];
+    isResumed = !hadConsented;
   }
   // Another tab may have come further. Only answers that follow on from the server's still count.
-  outbox = outbox.filter((each) => each.number >= state.answered);
-  outbox = outbox.filter((each, index) => each.number === state.answered + index);
+  const waiting = [...outbox, ...(remembered(run) ?? [])];
+  outbox = [];
+  for (let next; (next = waiting.find((each) => each.number === state.answered + outbox.length)); ) outbox.push(next);
   remembered(run, outbox);
   mustSyncAgain ||= outbox.length > 0;
   goTo(state.answered + outbox.length);
@@ -117,7 +121,10 @@ async function sync() {
       place = -1;
       show("message");
     } else if (response.ok) adopt(state);
-    else throw new Error(state.problem);
+    else {
+      if (!run) $("message").textContent = state.problem;
+      throw new Error(state.problem);
+    }
     $("unsaved").hidden = true;
   } catch {
     $("unsaved").hidden = false;
@@ -133,7 +140,7 @@ for (const side of ["a", "b"]) {
     const isPointer = event.detail > 0;
     const isSecondTap = event.detail > 1 && event.timeStamp - shownAt < 2 * DOUBLE_TAP_MS;
     if (isPointer && (isSecondTap || event.currentTarget.getAttribute("aria-disabled") === "true")) return;
-    answer(side, isPointer ? event.pointerType || "mouse" : "key", event);
+    answer(side, isPointer ? pointer : "key", event);
   });
 }
 let heldKey = null;
@@ -147,11 +154,21 @@ addEventListener("keydown", (event) => {
   answer(side, "key", event);
 });
 addEventListener("keyup", () => { heldKey = null; });
-addEventListener("blur", () => { focusLosses += 1; });
-addEventListener("focus", () => sync());
+addEventListener("pointerdown", (event) => { pointer = event.pointerType || "mouse"; isAway = false; });
+// A phone that locks or changes app may report only that the page is hidden.
+const leave = () => { focusLosses += !isAway; isAway = true; };
+const comeBack = () => { isAway = false; sync(); };
+addEventListener("blur", leave);
+addEventListener("focus", comeBack);
+document.addEventListener("visibilitychange", () => (document.hidden ? leave() : comeBack()));
 addEventListener("beforeunload", (event) => { if (outbox.length && !$("unsaved").hidden) event.preventDefault(); });
-$("consent").addEventListener("click", () => { hasConsented = true; sync(); });
-$("decline").addEventListener("click", () => { hasConsented = false; show("declined"); });
+$("consent").addEventListener("click", () => {
+  hasConsented = true;
+  $("message").textContent = "Starting…";
+  show("message");
+  sync();
+});
+$("decline").addEventListener("click", () => show("declined"));
 $("retry").addEventListener("click", () => sync());
 $("closing").addEventListener("submit", (event) => {
   event.preventDefault();
