@@ -1,6 +1,6 @@
 """Serve the phomp app."""
 
-from phomp.ui import launch
+from phomp.cli import main
 
 if __name__ == "__main__":
-    launch()
+    main(["app"])

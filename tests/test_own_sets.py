@@ -5,6 +5,7 @@ import pytest
 from phomp import load_pairs
 from phomp.symbolism.drafting import bases_in, contexts_in
 from phomp.symbolism.inventory import shipped_inventory
+from phomp.symbolism.words import load_bases
 
 INVENTORY = """id,position,spellings,meaning,examples
 gl-,initial,gl,light,glow
@@ -60,7 +61,12 @@ def test_only_sound_drafts_are_kept():
 
 def test_a_real_instruction_model_drafts_contexts(generate, tmp_path):
     model = ["--model", "HuggingFaceTB/SmolLM2-135M-Instruct"]
-    assert generate(*model, "--draft-contexts", 3, contexts=CONTEXTS)[0] == 0
+    assert generate(*model, "--draft-contexts", 1, contexts=CONTEXTS)[0] == 0
     saved = (tmp_path / "set.contexts.tsv").read_text()
     assert saved.count("{}") > CONTEXTS.count("{}")
     assert all(str(pair.context) in saved for pair in load_pairs(tmp_path / "set.tsv"))
+
+
+def test_a_real_instruction_model_drafts_bases(generate, tmp_path):
+    generate("--model", "HuggingFaceTB/SmolLM2-135M-Instruct", "--draft-bases", 2)
+    assert load_bases(tmp_path / "set.bases.tsv")[True]

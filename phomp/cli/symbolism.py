@@ -64,48 +64,15 @@ def generate(
     model: Annotated[str | None, typer.Option(help="An instruction model, for drafts.")] = None,
 ) -> None:
     """Make a set of pairs. Seed 0 gives the shipped set."""
-    from phomp.symbolism.contexts import SHIPPED_CONTEXTS, load_contexts, save_contexts
-    from phomp.symbolism.generate import generate_pairs
-    from phomp.symbolism.inventory import load_inventory, shipped_inventory
-    from phomp.symbolism.pair_files import save_pairs
-    from phomp.symbolism.words import load_bases, save_bases
+    from phomp.symbolism.recipe import Recipe
 
-    if bool(model) != bool(draft_contexts or draft_bases):
-        raise PhompError("Give --model together with --draft-contexts or --draft-bases.")
-    drafts = {
-        kind: out.parent / f"{out.name.split('.')[0]}.{kind}.tsv" for kind in ("contexts", "bases")
-    }
-    drafts = {
-        kind: drafts[kind]
-        for kind, n in zip(drafts, (draft_contexts, draft_bases), strict=True)
-        if n
-    }
-    refuse_to_overwrite([out, *drafts.values()], [inventory, contexts, bases])
-    known = load_inventory(inventory) if inventory else shipped_inventory()
-    sources = [contexts] if contexts else [] if draft_contexts else SHIPPED_CONTEXTS
-    written, pools = load_contexts(sources, known), load_bases(bases) if bases else None
+    sources = (inventory, contexts, bases, draft_contexts, draft_bases, model)
+    recipe = Recipe(out, seed, per_phonestheme, *sources)
     with showing_progress() as progress:
-        if model:
-            from phomp.symbolism.drafting import Drafter
-
-            drafter = Drafter(model, seed, progress)
-        if draft_contexts:
-            written = _joined(written, drafter.contexts(list(known.values()), draft_contexts))
-            save_contexts(written, drafts["contexts"])
-        if draft_bases:
-            pools = _joined(pools or {}, drafter.bases(list(known.values()), draft_bases))
-            save_bases(pools, drafts["bases"])
-        for kind, path in drafts.items():
-            note(f"The drafts are in {path}. Read and mend them, and pass them as --{kind}.")
-        pairs = generate_pairs(
-            seed, per_phonestheme, inventory=known, contexts=written, bases=pools, progress=progress
-        )
-    save_pairs(pairs, out)
-    note(f"Wrote {len(pairs):,} pairs to {out}.")
-
-
-def _joined(given: dict, drafted: dict) -> dict:
-    return {key: list(dict.fromkeys([*given.get(key, []), *new])) for key, new in drafted.items()}
+        count = recipe.make(progress)
+    for kind, path in recipe.drafts.items():
+        note(f"The drafts are in {path}. Read and mend them, and pass them as --{kind}.")
+    note(f"Wrote {count:,} pairs to {out}.")
 
 
 @commands.command()
