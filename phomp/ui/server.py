@@ -2,6 +2,8 @@
 
 import os
 import sys
+import threading
+from functools import cache
 from typing import Any
 
 import gradio as gr
@@ -48,12 +50,17 @@ def build(*, local: bool, has_secret: bool = False) -> gr.Blocks:
                     benchmark_page.build(tab, local=local)
                 with gr.Tab("Study"):
                     html(render("study_guide.html", has_secret=has_secret))
-        app.load(_warm_up, **AT_ONCE)
+        app.load(lambda: _start_warming_up(), **AT_ONCE)
     return app
 
 
+@cache
+def _start_warming_up() -> None:
+    """Once, when the first page is up and its visitor is reading it."""
+    threading.Thread(target=_warm_up, daemon=True).start()
+
+
 def _warm_up() -> None:
-    """Runs once a page is up, while its visitor reads it."""
     prepare_opening_view()
     import_libraries((*SCORING, *SPEECH))
 
