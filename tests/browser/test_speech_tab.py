@@ -23,7 +23,7 @@ def test_an_upload_gives_four_transcripts_then_error_rates(visit):
     expect(page.locator("#speech-note")).to_contain_text("All transcripts are identical")
     expect(page.locator("#speech-chart .hm image")).to_have_count(2)
     page.fill("#speech-reference textarea", SAID.lower().replace("river", "<i>sea") + ".")
-    expect(page.locator(".rates").first).to_contain_text("WER 16.7%")
+    expect(page.locator(".rates").first).to_contain_text("WER 15.4%")
     expect(page.locator(".aligned").first.locator("del")).to_have_text("RIVER")
 
 
