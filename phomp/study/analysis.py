@@ -77,7 +77,7 @@ def analyse(data: StudyData) -> Analysis | None:
         if len(seen := both[both.context == "own"]):
             accuracy, p_clustered = _tested_share(seen)
             p = stats.binomial_p(seen.chose_control.to_numpy())
-            rows[name] = (len(seen), *accuracy, p, p, p_clustered, *_crossed_share(both))
+            rows[name] = (len(seen), *accuracy, p, p, max(p, p_clustered), *_crossed_share(both))
     tests = ["p_holm", "p_clustered_holm"]
     columns = [
         "n",
