@@ -17,7 +17,7 @@ def test_four_models_ship():
         "GPT-2": {1000},
         "DistilGPT-2": {1000},
         "SmolLM2-135M": {1000},
-        "Pythia-1B": {80},
+        "Pythia-1B": {100},
     }
 
 
