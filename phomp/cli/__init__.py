@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from phomp.cli import speech, study, symbolism
+from phomp.cli import adapt, pretrain, sparsity, speech, study, symbolism
 from phomp.cli.console import note
 from phomp.core.errors import PhompError
 
@@ -36,8 +36,8 @@ def app(
     launch(share=share, host=host, port=port, study=study_file)
 
 
-commands.add_typer(symbolism.commands)
-commands.add_typer(speech.commands)
+for group in (symbolism, pretrain, speech, adapt, sparsity):
+    commands.add_typer(group.commands)
 commands.add_typer(study.commands, name="study")
 
 

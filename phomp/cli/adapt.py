@@ -1,0 +1,5 @@
+"""The adapt command."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""The pretrain command."""
+
+import typer
+
+commands = typer.Typer()

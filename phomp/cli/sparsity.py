@@ -1,0 +1,5 @@
+"""The sparsity command."""
+
+import typer
+
+commands = typer.Typer()
