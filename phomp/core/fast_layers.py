@@ -1,4 +1,4 @@
-"""Float32 layers that run on oneDNN, which is twice as fast as PyTorch's default on AMD."""
+"""Layers that run on oneDNN, which is twice as fast as PyTorch's default on AMD."""
 
 import platform
 
@@ -11,11 +11,17 @@ _TYPICAL_ROWS = 1024
 
 
 class FastLinear(nn.Module):
-    """A linear layer for inference. A packed one is faster but has no `weight` to read."""
+    """A linear layer for inference, in its weight's precision, with an exact GELU if asked.
 
-    def __init__(self, weight: Tensor, bias: Tensor | None, *, pack: bool) -> None:
+    A packed one is faster but has no `weight` to read.
+    """
+
+    def __init__(
+        self, weight: Tensor, bias: Tensor | None, *, pack: bool, gelu: bool = False
+    ) -> None:
         super().__init__()
         self.bias = bias
+        self._dtype, self._gelu = weight.dtype, gelu
         self._on_onednn = has_onednn(weight.device)
         if pack and self._on_onednn:
             self._matrix = torch.ops.mkldnn._reorder_linear_weight(
@@ -25,11 +31,12 @@ class FastLinear(nn.Module):
             self.weight = self._matrix = weight.contiguous()
 
     def forward(self, inputs: Tensor) -> Tensor:
+        inputs = inputs.to(self._dtype)
         if self._on_onednn:
-            return torch.ops.mkldnn._linear_pointwise(
-                inputs, self._matrix, self.bias, "none", [], ""
-            )
-        return nn.functional.linear(inputs, self._matrix, self.bias)
+            after = ("gelu", [], "none") if self._gelu else ("none", [], "")
+            return torch.ops.mkldnn._linear_pointwise(inputs, self._matrix, self.bias, *after)
+        outputs = nn.functional.linear(inputs, self._matrix, self.bias)
+        return nn.functional.gelu(outputs) if self._gelu else outputs
 
 
 def has_onednn(device: torch.device) -> bool:

@@ -3,8 +3,12 @@
 import math
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import Literal
 
 from phomp.core.errors import PhompError
+
+Precision = Literal["auto", "float32"]
+"""With "auto", the acoustic model runs in bfloat16 on processors that have it."""
 
 DEFAULT_MODEL = "facebook/wav2vec2-base-960h"
 MODEL_LABELS = {
