@@ -88,14 +88,14 @@ class Checkpoint:
         return []
 
 
-def locate(name: str, progress: Progress = silent) -> Checkpoint:
+def locate(name: str, progress: Progress = silent, *, needs_tokenizer: bool = True) -> Checkpoint:
     """A model's folder with all but the weights in it. A cached model needs no network."""
     folder = Path(name).expanduser()
     if name and os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir raises on an overlong name
         checkpoint = Checkpoint(name, folder.resolve(), None)
     elif len(name) < 200 and _HUB_NAME.fullmatch(name):
         with _hub_errors(name):
-            checkpoint = _cached(name) or _download_small_files(name, progress)
+            checkpoint = _cached(name, needs_tokenizer) or _download_small_files(name, progress)
     else:
         raise PhompError(
             f"{excerpt(name)} is neither a folder nor a model name. "
@@ -103,7 +103,7 @@ def locate(name: str, progress: Progress = silent) -> Checkpoint:
         )
     if not (checkpoint.folder / "config.json").is_file():
         raise PhompError(f"{name} has no config.json. Choose a model saved by transformers.")
-    if not _has_vocabulary(checkpoint.folder):
+    if needs_tokenizer and not _has_vocabulary(checkpoint.folder):
         raise PhompError(f"{name} has no tokenizer. Choose a model saved with its tokenizer.")
     return checkpoint
 
@@ -112,14 +112,15 @@ def _has_vocabulary(folder: Path) -> bool:
     return any(any(folder.glob(pattern)) for pattern in _VOCABULARIES)
 
 
-def _cached(name: str) -> Checkpoint | None:
+def _cached(name: str, needs_tokenizer: bool) -> Checkpoint | None:
     config = hf.try_to_load_from_cache(name, "config.json")
     if not isinstance(config, str):
         return None
     folder = Path(config).parent
     checkpoint = Checkpoint(name, folder, folder.name)
     # The weights come last, so a download that has them is whole.
-    return checkpoint if checkpoint.has_weights and _has_vocabulary(folder) else None
+    is_whole = checkpoint.has_weights and (_has_vocabulary(folder) or not needs_tokenizer)
+    return checkpoint if is_whole else None
 
 
 def _download_small_files(name: str, progress: Progress) -> Checkpoint:
