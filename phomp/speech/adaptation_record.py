@@ -1,0 +1,49 @@
+"""What a model was adapted on, stored in its folder. Needs no torch."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from phomp.core.checkpoints import Checkpoint
+from phomp.core.errors import PhompError
+
+RECORD_FILE = "adaptation.json"
+
+
+class Adaptation(BaseModel, frozen=True):
+    format: Literal[1] = 1
+    base_model: str
+    corpus: str
+    preset: str
+    seed: int
+    paper_cleanup: bool
+    fingerprints: tuple[str, ...]
+    """Of every clip that trained or chose the head, so that an evaluation can leave them out."""
+    speakers: tuple[str, ...]
+    """Of those clips, where known."""
+    duration_s: float
+    skipped: tuple[tuple[str, str], ...] = ()
+    """The name of each clip that could not be used, and the reason."""
+    alphabet: str
+    layer: int
+    """The encoder's layer that the head reads, counted from 1."""
+    steps: int
+    held_out_cer: float | None = None
+    """Greedy, in percent, on the clips that chose the layer and the stopping point: optimistic."""
+
+    @classmethod
+    def of(cls, checkpoint: Checkpoint) -> "Adaptation | None":
+        """None for a model that `adapt` did not make."""
+        if not (stored := checkpoint.settings(RECORD_FILE)):
+            return None
+        try:
+            return cls.model_validate(stored)
+        except ValidationError as error:
+            raise PhompError(
+                f"The {RECORD_FILE} of {checkpoint.name} is damaged or from a newer phomp. "
+                "Update phomp, or adapt the model again."
+            ) from error
+
+    def save(self, folder: Path) -> None:
+        (folder / RECORD_FILE).write_text(self.model_dump_json(indent=1), "utf-8")
