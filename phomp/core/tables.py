@@ -9,6 +9,7 @@ import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Row = dict[str, str]
+Layout = Sequence[str | tuple[str, ...]]
+"""The columns that a table needs; a tuple holds the names that one column may have."""
 
 MAX_TEXT_MB = 500
 # What Windows and macOS save; given rarer code pages too, the detector misreads short text.
@@ -30,6 +33,7 @@ _ENCODINGS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
 _GZIP_SIGNATURE = b"\x1f\x8b"
 _HEADER_WITHIN_LINES = 30
 _BAD_ROWS_NAMED = 5
+_JSON_START = re.compile(r'\s*\{\s*"')
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
 # What a spreadsheet would run. A bare ending such as -ack can run nothing and stays as it is.
 _FORMULA = re.compile(r"'*(?:[=+@\t\r]|-(?![^\W\d_]*(?:\[V\]|/-)?[^\W\d_]*$))")
@@ -61,16 +65,14 @@ def read_lines(path: StrPath) -> list[str]:
     return [line for line in _composed(read_text(path)).split("\n") if line.strip()]
 
 
-def read_table(
-    path: StrPath, layouts: Sequence[Sequence[str]], convert: Callable[[Row], T]
-) -> list[T]:
+def read_table(path: StrPath, layouts: Sequence[Layout], convert: Callable[[Row], T]) -> list[T]:
     """Convert each row of a CSV, TSV or JSON Lines file.
 
     The header is the first line that holds all the columns of one of `layouts`. Rows are keyed by
     lower-case column names. Rows for which `convert` raises `PhompError` are named by line.
     """
     name, text = Path(path).name, _composed(read_text(path))
-    is_json = re.match(r'\s*\{\s*"', text)
+    is_json = _JSON_START.match(text)
     converted, faults = [], []
     for line, row in _json_rows(text, layouts) if is_json else _csv_rows(text, layouts, name):
         try:
@@ -88,6 +90,15 @@ def read_table(
     if not converted:
         raise PhompError(f"{name} has a header but no rows.")
     return converted
+
+
+def has_columns(path: StrPath, layouts: Sequence[Layout]) -> bool:
+    """Whether a file is a table in one of `layouts`, whatever faults its rows have."""
+    text = read_text(path)
+    if _JSON_START.match(text):
+        rows = islice(_json_rows(text, layouts), _HEADER_WITHIN_LINES)
+        return any(not isinstance(row, _Fault) for _, row in rows)
+    return _header_index(text.split("\n", _HEADER_WITHIN_LINES), layouts) is not None
 
 
 def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -145,16 +156,31 @@ def _column_name(cell: str) -> str:
     return re.sub(r"[\s-]+", "_", cell.strip().strip('"').strip().lower())
 
 
-def _fits(names: Iterable[str], layouts: Sequence[Sequence[str]]) -> bool:
+def _fits(names: Iterable[str], layouts: Sequence[Layout]) -> bool:
     found = set(names)
-    return any(found.issuperset(layout) for layout in layouts)
+    return any(all(found.intersection(_names(column)) for column in layout) for layout in layouts)
 
 
-def _described(layouts: Sequence[Sequence[str]]) -> str:
-    return "; or ".join(", ".join(layout) for layout in layouts)
+def _names(column: str | tuple[str, ...]) -> tuple[str, ...]:
+    return (column,) if isinstance(column, str) else column
 
 
-def _json_rows(text: str, layouts: Sequence[Sequence[str]]) -> Iterator[tuple[int, Row | _Fault]]:
+def _described(layouts: Sequence[Layout]) -> str:
+    def named(column: str | tuple[str, ...]) -> str:
+        first, *others = _names(column)
+        return f"{first} (or {', '.join(others[:3])})" if others else first
+
+    return "; or ".join(", ".join(map(named, layout)) for layout in layouts)
+
+
+def _header_index(lines: list[str], layouts: Sequence[Layout]) -> int | None:
+    for index, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
+        if _fits(map(_column_name, re.split(r"[,;\t|]", line)), layouts):
+            return index
+    return None
+
+
+def _json_rows(text: str, layouts: Sequence[Layout]) -> Iterator[tuple[int, Row | _Fault]]:
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
@@ -168,13 +194,10 @@ def _json_rows(text: str, layouts: Sequence[Sequence[str]]) -> Iterator[tuple[in
 
 
 def _csv_rows(
-    text: str, layouts: Sequence[Sequence[str]], name: str
+    text: str, layouts: Sequence[Layout], name: str
 ) -> Iterator[tuple[int, Row | _Fault]]:
     lines = text.split("\n")
-    for start, line in enumerate(lines[:_HEADER_WITHIN_LINES]):  # noqa: B007
-        if _fits(map(_column_name, re.split(r"[,;\t|]", line)), layouts):
-            break
-    else:
+    if (start := _header_index(lines, layouts)) is None:
         raise PhompError(f"{name} needs a header row with the columns {_described(layouts)}.")
     # The header alone shows the separator; the sentences below it are full of commas.
     dialect = clevercsv.Detector().detect(lines[start], delimiters=list(",;\t|"))

@@ -12,6 +12,7 @@ from phomp.core.paths import StrPath, existing_file
 MAX_MINUTES = 180
 MIN_DURATION_S = 0.1
 _SILENCE = 2e-4  # peak to peak: a few steps of 16-bit audio
+_OVERHANG_S = 0.25  # programs disagree a little on the length of a compressed recording
 _BAD_PACKETS_FORGIVEN = 2  # tags, and the last packet of a recording that was cut off
 
 
@@ -43,6 +44,21 @@ def read_audio(path: StrPath, sample_rate: int, max_minutes: float = MAX_MINUTES
             f"{name} is damaged or is not audio. Record it again, or save it as WAV or MP3."
         ) from error
     return _checked(np.concatenate(pieces or [np.empty(0)]), sample_rate, name)
+
+
+def cut_stretch(
+    samples: np.ndarray, sample_rate: int, start_s: float, end_s: float | None
+) -> np.ndarray:
+    """A copy of part of a recording, checked as a whole one is; without an end, all the rest."""
+    duration_s = len(samples) / sample_rate
+    end_s = duration_s if end_s is None else end_s
+    if start_s >= duration_s or end_s > duration_s + _OVERHANG_S:
+        raise PhompError(
+            f"The recording ends at {duration_s:.1f} s, before this stretch does. "
+            "Check that its times are in seconds and belong to this recording."
+        )
+    stretch = samples[round(start_s * sample_rate) : round(end_s * sample_rate)]
+    return _checked(stretch.copy(), sample_rate, "The stretch")
 
 
 def _resampled(container: Any, sample_rate: int) -> Iterator[np.ndarray]:

@@ -1,0 +1,125 @@
+"""Load a corpus in whichever form it comes."""
+
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from phomp.core.errors import PhompError
+from phomp.core.paths import StrPath
+from phomp.speech.corpus.archive import unpacked_once
+from phomp.speech.corpus.cleanup import clean_as_paper
+from phomp.speech.corpus.files import MEDIA_SUFFIXES, CorpusFiles
+from phomp.speech.corpus.manifests import find_tables, read_manifest
+from phomp.speech.corpus.records import Corpus, Listed, Skipped
+from phomp.speech.corpus.splits import named_split, with_splits
+from phomp.speech.corpus.tiers import TIER_SUFFIXES
+from phomp.speech.corpus.transcripts import read_annotations, read_transcripts, tier_names
+
+_GENERIC_NAMES = (
+    *("manifest", "metadata", "validated", "corpus", "data", "index", "clips", "transcripts"),
+    *("transcriptions", "utterances"),
+)
+_SKIPPED_NAMED = 5
+_FORMS = (
+    "Give a table with a path and a sentence column, a TextGrid or ELAN file, "
+    "or a folder or zip of these or of recordings with text files of the same names."
+)
+
+
+def load_corpus(
+    path: StrPath,
+    *,
+    tier: str | Sequence[str] | None = None,
+    seed: int = 0,
+    paper_cleanup: bool = False,
+    confined: bool = False,
+) -> Corpus:
+    """A corpus's clips, and what was left out. No audio is decoded.
+
+    `tier` names the tiers of TextGrid and ELAN files, as a list or with commas between them. When
+    `confined`, as a zip always is, no link can lead out of the corpus's folder.
+    """
+    given = _existing(path)
+    files = _opened(given, confined)
+    if tables := _tables(files):
+        found = [each for table in tables for each in read_manifest(table, files)]
+    else:
+        found = list(read_transcripts(files, tier or ()))
+    found = list(_usable(found))
+    listed = [each for each in found if isinstance(each, Listed)]
+    corpus = with_splits(_name(given), listed, seed)
+    # After the split, so that the clean-up cannot move a clip to the other side.
+    if paper_cleanup:
+        corpus = _cleaned(corpus)
+    skipped = (*(each for each in found if isinstance(each, Skipped)), *corpus.skipped)
+    if not corpus.clips:
+        faults = [f"{name}: {reason}" for name, reason in skipped[:_SKIPPED_NAMED]]
+        rest = [f"and {len(skipped) - len(faults):,} more"] if len(skipped) > len(faults) else []
+        raise PhompError("\n".join([f"{given.name} has no usable clip.", *faults, *rest, _FORMS]))
+    read = f"Read from {', '.join(map(files.name, tables))}. " if files.is_folder and tables else ""
+    return replace(corpus, skipped=skipped, note=read + corpus.note)
+
+
+def list_tiers(path: StrPath, *, confined: bool = False) -> list[str]:
+    """The tiers with text in a corpus of TextGrid or ELAN files; none for other corpora."""
+    files = _opened(_existing(path), confined)
+    return [] if _tables(files) else tier_names(read_annotations(files)[0])
+
+
+def _existing(path: StrPath) -> Path:
+    given = Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100 - links keep their name
+    if not str(path).strip() or not os.path.exists(given):  # noqa: PTH110 - as in existing_file
+        raise PhompError(f"There is no file or folder at {path}. Check the path.")
+    if given.suffix.lower() in (*MEDIA_SUFFIXES, ".xlsx", ".xls", ".ods") and given.is_file():
+        raise PhompError(f"{given.name} is not a corpus that can be read. {_FORMS} Tables are CSV.")
+    return given
+
+
+def _opened(given: Path, confined: bool) -> CorpusFiles:
+    if given.suffix.lower() == ".zip" and given.is_file():
+        return CorpusFiles(unpacked_once(given), confined=True)
+    return CorpusFiles(given, confined)
+
+
+def _tables(files: CorpusFiles) -> list[Path]:
+    if files.is_folder:
+        return find_tables(files)
+    return [] if files.path.suffix.lower() in TIER_SUFFIXES else [files.path]
+
+
+def _name(given: Path) -> str:
+    if given.is_dir():
+        return given.name
+    stem = Path(given.name.removesuffix(".gz")).stem
+    is_generic = stem.lower() in _GENERIC_NAMES or named_split(stem)
+    return given.parent.name or stem if is_generic and given.suffix.lower() != ".zip" else stem
+
+
+def _usable(found: Iterable[Listed | Skipped]) -> Iterator[Listed | Skipped]:
+    """Each clip that has text, once, on one line and with its accents composed."""
+    seen: set[object] = set()
+    for each in found:
+        if isinstance(each, Skipped):
+            yield each
+            continue
+        clip = each.clip
+        identities = (clip.id, (clip.path, clip.start_s, clip.end_s))
+        if not (sentence := " ".join(unicodedata.normalize("NFC", clip.sentence).split())):
+            yield Skipped(clip.id, "It has no text.")
+        elif seen.intersection(identities):
+            yield Skipped(clip.id, "It is listed again; the first listing is used.")
+        else:
+            seen.update(identities)
+            yield each._replace(clip=replace(clip, sentence=sentence))
+
+
+def _cleaned(corpus: Corpus) -> Corpus:
+    clips, skipped = [], list(corpus.skipped)
+    for clip in corpus.clips:
+        if (sentence := clean_as_paper(clip.sentence)).strip("."):
+            clips.append(replace(clip, sentence=sentence))
+        else:
+            skipped.append(Skipped(clip.id, "The paper's clean-up leaves it no text."))
+    return replace(corpus, clips=tuple(clips), skipped=tuple(skipped))

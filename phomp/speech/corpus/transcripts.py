@@ -1,0 +1,127 @@
+"""Recordings with a transcript each: a text file, a TextGrid or an ELAN file."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+
+from phomp.core.errors import PhompError, excerpt
+from phomp.core.tables import read_text
+from phomp.speech.corpus.files import MEDIA_FOLDERS, MEDIA_SUFFIXES, CorpusFiles, name_key
+from phomp.speech.corpus.records import Clip, Listed, Skipped, stretch_id
+from phomp.speech.corpus.splits import folder_split, named_split
+from phomp.speech.corpus.tiers import TIER_SUFFIXES, Annotation, read_annotation
+
+_TIERS_NAMED = 40
+_NO_RECORDING = "Its recording is missing. Put that beside it, under the same name."
+
+
+def read_annotations(files: CorpusFiles) -> tuple[dict[Path, Annotation], list[Skipped]]:
+    annotations, skipped = {}, []
+    for file in files.with_suffix(*TIER_SUFFIXES):
+        try:
+            annotations[file] = read_annotation(file)
+        except PhompError as error:
+            skipped.append(Skipped(files.name(file), str(error)))
+    return annotations, skipped
+
+
+def tier_names(annotations: dict[Path, Annotation]) -> list[str]:
+    return list(dict.fromkeys(tier.name for each in annotations.values() for tier in each.tiers))
+
+
+def read_transcripts(files: CorpusFiles, tier: str | Sequence[str]) -> Iterator[Listed | Skipped]:
+    """The clips of all transcripts. A recording's tiers count before its text file."""
+    annotations, unreadable = read_annotations(files)
+    yield from unreadable
+    chosen = _chosen_tiers(annotations, tier)
+    used: set[Path] = set()
+    read: set[tuple[Path, str]] = set()
+    for file, annotation in annotations.items():
+        recording, origin_s = _recording(file, annotation, files)
+        tiers = [each for each in annotation.tiers if each.name in chosen]
+        if not recording or not tiers:
+            reason = "It has no text on a chosen tier." if recording else _NO_RECORDING
+            yield Skipped(files.name(file), reason)
+            continue
+        if read.issuperset(its_tiers := {(recording, each.name) for each in tiers}):
+            yield Skipped(files.name(file), "Another file has the same tiers for its recording.")
+            continue
+        used.add(recording)
+        read |= its_tiers
+        for name, participant, intervals in tiers:
+            speaker = participant or (name if len(tiers) > 1 else "")
+            for start_s, end_s, text in intervals:
+                if not 0 <= start_s < end_s:
+                    yield Skipped(f"{files.name(file)}, {excerpt(text)}", "It has no times.")
+                else:
+                    stretch = (origin_s + start_s, origin_s + end_s)
+                    yield _listed(file, recording, text, files, speaker, *stretch)
+    yield from _text_files(files, used)
+
+
+def _text_files(files: CorpusFiles, used: set[Path]) -> Iterator[Listed | Skipped]:
+    texts = [(file, files.recording_of(file)) for file in files.with_suffix(".lab", ".txt")]
+    for file, recording in texts:
+        # Unlike a TextGrid, story_english.txt is seldom what story.wav says.
+        if not recording or name_key(recording.stem) != name_key(file.stem):
+            yield Skipped(files.name(file), _NO_RECORDING)
+        elif recording in used:
+            yield Skipped(files.name(file), "Its recording has another transcript.")
+        else:
+            used.add(recording)
+            try:
+                yield _listed(file, recording, read_text(file), files)
+            except PhompError as error:
+                yield Skipped(files.name(recording), str(error))
+    transcribed = {file.with_suffix("") for file in used}
+    for recording in files.with_suffix(*MEDIA_SUFFIXES):
+        if recording.with_suffix("") not in transcribed:
+            yield Skipped(files.name(recording), "It has no transcript.")
+
+
+def _chosen_tiers(annotations: dict[Path, Annotation], tier: str | Sequence[str]) -> set[str]:
+    names = tier_names(annotations)
+    if not names or (not tier and all(len(each.tiers) < 2 for each in annotations.values())):
+        return set(names)
+    if isinstance(tier, str):
+        tier = [tier] if tier in names else [name for name in tier.split(",") if name.strip()]
+    by_name = {name_key(name): name for name in names} | {name: name for name in names}
+    chosen = {name: by_name.get(name) or by_name.get(name_key(name.strip())) for name in tier}
+    if chosen and all(chosen.values()):
+        return set(filter(None, chosen.values()))
+    unknown = [excerpt(name) for name, found in chosen.items() if not found]
+    fault = f"No tier named {unknown[0]} has text" if unknown else "Several tiers have text"
+    listing = ", ".join(map(excerpt, names[:_TIERS_NAMED])) + "…" * (len(names) > _TIERS_NAMED)
+    raise PhompError(
+        f"{fault}. Choose the tier with the transcript (--tier), or one for each speaker "
+        f"with commas between them: {listing}."
+    )
+
+
+def _recording(file: Path, annotation: Annotation, files: CorpusFiles) -> tuple[Path | None, float]:
+    for link, origin_s in annotation.media.items():
+        if found := files.linked(link, file.parent):
+            return found, origin_s
+    return files.recording_of(file), next(iter(annotation.media.values()), 0.0)
+
+
+def _listed(
+    transcript: Path,
+    recording: Path,
+    text: str,
+    files: CorpusFiles,
+    speaker: str = "",
+    start_s: float | None = None,
+    end_s: float | None = None,
+) -> Listed:
+    """Folders name the split and, as for the Montreal Forced Aligner, the speaker."""
+    name = files.name(recording)
+    inside = recording if recording.is_relative_to(files.root) else transcript
+    relative = PurePosixPath(files.name(inside))
+    own_folders = (
+        part
+        for part in relative.parent.parts
+        if not named_split(part) and part.lower() not in MEDIA_FOLDERS
+    )
+    speaker = speaker or "/".join(own_folders)
+    clip = Clip(stretch_id(name, start_s, end_s), recording, text, speaker, "train", start_s, end_s)
+    return Listed(clip, folder_split(relative))
