@@ -1,12 +1,12 @@
 """The names of the sparsity measures, apart from their arithmetic so that a page loads quickly."""
 
 MEASURES = {
-    "h_unigram": "Unigram entropy",
-    "h_bigram": "Bigram entropy",
+    "h_unigram": "unigram entropy",
+    "h_bigram": "bigram entropy",
     "zipf_slope": "Zipf slope",
-    "ttr": "Type-token ratio",
-    "hlr": "Hapax ratio",
-    "tpm": "Tail probability mass",
+    "ttr": "type-token ratio",
+    "hlr": "hapax ratio",
+    "tpm": "tail probability mass",
     "gini": "Gini coefficient",
-    "awl": "Mean word length",
+    "awl": "mean word length",
 }

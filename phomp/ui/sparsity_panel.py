@@ -1,0 +1,134 @@
+"""The Word sparsity part of the Language lab page."""
+
+import unicodedata
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from phomp.core.errors import PhompError
+from phomp.speech.measures import MEASURES
+from phomp.ui.common import AT_ONCE, html, import_libraries, problem, render
+
+_LIBRARIES = ("charts.sparsity",)
+_SERVER_CHARACTERS = 20_000_000
+
+
+def build(tab: gr.Tab, *, local: bool) -> None:
+    html(render("sparsity_guide.html"))
+    with gr.Accordion("Measure your own texts or results", open=False):
+        with gr.Row():
+            pasted = gr.Textbox(
+                label="Paste a text, a sentence on each line",
+                lines=5,
+                max_lines=5,
+                elem_id="sparsity-text",
+            )
+            files = gr.File(
+                label="Or texts and zipped corpora",
+                file_count="multiple",
+                height=170,
+                elem_id="sparsity-files",
+            )
+            results = gr.File(label="Or a languages.csv", height=170, elem_id="sparsity-results")
+        with gr.Row(elem_classes="actions"):
+            tokens = gr.Number(
+                0,
+                label="Tokens from each text",
+                info="0 takes as many as the shortest has",
+                precision=0,
+                elem_id="sparsity-tokens",
+            )
+            run = gr.Button("Measure", variant="primary", elem_id="sparsity-run")
+        own = html(elem_id="sparsity-own", min_height=60)
+        zipf = gr.Plot(show_label=False, visible=False, elem_id="sparsity-zipf")
+    measure = gr.Dropdown(
+        [(label, name) for name, label in MEASURES.items()],
+        value="ttr",
+        label="The 5-gram's gain against",
+        filterable=False,
+        elem_id="sparsity-measure",
+    )
+    scatter = gr.Plot(show_label=False, elem_id="sparsity-scatter")
+    tables = html(elem_id="sparsity-tables", min_height=90)
+
+    def measure_own(*inputs: Any) -> tuple[str, Any]:
+        try:
+            markup, figure = _own(*inputs, local=local)
+        except PhompError as error:
+            markup, figure = problem(error), None
+        return markup, gr.Plot(figure, visible=figure is not None)
+
+    tab.select(_tables, None, tables, **AT_ONCE)
+    gr.on(
+        [tab.select, measure.change, results.change],
+        _scatter,
+        [measure, results],
+        scatter,
+        trigger_mode="always_last",
+        **AT_ONCE,
+    )
+    run.click(
+        measure_own,
+        [pasted, files, results, tokens],
+        [own, zipf],
+        show_progress_on=own,
+        api_visibility="private",
+    )
+
+
+def _tables() -> str:
+    import_libraries(_LIBRARIES)
+    from phomp.charts.sparsity import table_values
+    from phomp.speech.language_table import our_languages, paper_languages
+    from phomp.speech.regression import regress
+
+    values = {"ours": our_languages(), "regression": regress(paper_languages())}
+    return render("sparsity_results.html", **values, **table_values())
+
+
+def _scatter(measure: str, results: str | None) -> Any:
+    import_libraries(_LIBRARIES)
+    from phomp.charts.sparsity import PAPER, gain_against
+    from phomp.speech.language_table import our_languages, paper_languages, read_languages
+
+    tables = {PAPER: paper_languages(), "Ours": our_languages()}
+    with suppress(PhompError):  # Measure says what is wrong
+        tables["Yours"] = read_languages(results) if results else None
+    return gain_against({name: each for name, each in tables.items() if each is not None}, measure)
+
+
+def _own(
+    pasted: str | None,
+    files: list[str] | None,
+    results: str | None,
+    tokens: int | None,
+    *,
+    local: bool,
+) -> tuple[str, Any]:
+    import_libraries(_LIBRARIES)
+    from phomp.charts.sparsity import table_values, zipf
+    from phomp.speech.language_table import paper_languages, read_languages
+    from phomp.speech.regression import regress
+    from phomp.speech.survey import Text, read_texts, survey
+
+    texts = read_texts([Path(file) for file in files or ()], confined=not local)
+    if pasted and pasted.strip():
+        lines = unicodedata.normalize("NFC", pasted).strip().split("\n")
+        texts.append(Text("Pasted text", [line for line in lines if line.strip()]))
+    if not (texts or results):
+        raise PhompError("Paste a text or upload a file, and wait for the upload to end.")
+    if not local and sum(len(line) for text in texts for line in text.lines) > _SERVER_CHARACTERS:
+        raise PhompError(f"This server takes {_SERVER_CHARACTERS:,} characters. Use a part.")
+    yours = read_languages(results) if results else None
+    regression, refusal = regress(paper_languages()), ""
+    if yours is not None:
+        try:
+            regression = regress(yours)
+        except PhompError as error:  # their table and their texts are still worth showing
+            refusal = str(error)
+    found = survey(texts, regression, tokens or None)
+    values = {"survey": found, "yours": yours, "regression": regression, "refusal": refusal}
+    figure = zipf(found.profiles) if texts else None
+    return render("sparsity_own.html", **values, **table_values()), figure
