@@ -8,12 +8,11 @@ from tempfile import TemporaryDirectory
 
 from phomp.core.errors import PhompError, excerpt
 from phomp.core.paths import StrPath, data_folder, existing_file
-from phomp.speech.corpus.files import is_litter
+from phomp.speech.corpus.files import MAX_DEPTH, is_litter
 from phomp.speech.corpus.samples import file_digest
 
 MAX_ZIP_FILES = 200_000
 MAX_UNPACKED_GB = 20
-_MAX_DEPTH = 30
 _ENCRYPTED, _NAMES_IN_UTF8 = 0x1, 0x800
 # Python unpacks the other methods without a bound on memory.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -75,8 +74,8 @@ def _checked_members(opened: zipfile.ZipFile, name: str) -> dict[Path, zipfile.Z
             raise PhompError(f"{name} has {excerpt(spelled)} outside its folder. Zip it again.")
         if spelled.endswith(("/", "\\")) or not path.parts or any(map(is_litter, path.parts)):
             continue
-        if len(path.parts) > _MAX_DEPTH:
-            raise PhompError(f"{name} has folders more than {_MAX_DEPTH} deep. Flatten them.")
+        if len(path.parts) > MAX_DEPTH:
+            raise PhompError(f"{name} has folders more than {MAX_DEPTH} deep. Flatten them.")
         if entry.flag_bits & _ENCRYPTED or entry.compress_type not in _METHODS:
             raise PhompError(f"{name} has a password or a rare compression. Zip it again without.")
         members[Path(*path.parts)] = entry

@@ -17,7 +17,8 @@ MEDIA_SUFFIXES = (
 )
 MEDIA_FOLDERS = ("clips", "audios", "audio", "wavs", "wav", "media", "recordings")
 MAX_FOLDER_FILES = 3_000_000
-_NAME_ENDING = re.compile(r"[ _.-][^\W\d_]+$")
+MAX_DEPTH = 30
+_NAME_ENDING = re.compile(r"[ _.-][^\W\d_]{2,}$")
 
 
 def is_litter(name: str) -> bool:
@@ -60,10 +61,11 @@ class CorpusFiles:
             return (
                 Path(os.path.normpath(as_written)) if ".." not in spelled else as_written.resolve()
             )
-        parts = PureWindowsPath(spelled).parts
+        parts = PureWindowsPath(spelled).parts[-MAX_DEPTH:]
         for start in range(len(parts)):
             *above, name = parts[start:]
-            places = list(self._places(folder, above))
+            origins = dict.fromkeys([folder, self.root] if above else [folder])
+            places = [place for origin in origins for place in self._places(origin, above)]
             for place in places:
                 if found := self._file_in(place, name):
                     return found
@@ -72,7 +74,7 @@ class CorpusFiles:
         return None
 
     def recording_of(self, transcript: Path) -> Path | None:
-        """The recording named like a transcript: beside it, or the only one in the corpus.
+        """The recording named like a transcript: beside it, or in a folder of recordings.
 
         An ending without digits may be dropped, so story_words.TextGrid finds story.wav.
         """
@@ -81,8 +83,8 @@ class CorpusFiles:
             for place in self._places(transcript.parent, []):
                 if found := self._recording_in(place, stem):
                     return found
-            if len(folders := self._media_folders.get(name_key(stem), ())) == 1:
-                return self._recording_in(next(iter(folders)), stem)
+            if found := self._only_namesake(transcript, stem):
+                return found
             stem, shortened = _NAME_ENDING.subn("", stem)
             if not shortened:
                 return None
@@ -102,11 +104,22 @@ class CorpusFiles:
         return list(filter(self._is_usable, files))
 
     @cached_property
-    def _media_folders(self) -> dict[str, set[Path]]:
+    def _folders_by_stem(self) -> dict[str, set[Path]]:
         folders = defaultdict(set)
-        for file in self.with_suffix(*MEDIA_SUFFIXES):
+        for file in self._files:
             folders[name_key(file.stem)].add(file.parent)
         return folders
+
+    @cached_property
+    def _media_folders(self) -> set[Path]:
+        return {file.parent for file in self.with_suffix(*MEDIA_SUFFIXES)}
+
+    def _only_namesake(self, transcript: Path, stem: str) -> Path | None:
+        """Where transcripts are kept apart. Two speakers may each have a 001, so it is unique."""
+        others = self._folders_by_stem.get(name_key(stem), set()) - {transcript.parent}
+        if len(others) != 1 or transcript.parent in self._media_folders:
+            return None
+        return self._recording_in(others.pop(), stem)
 
     def _places(self, folder: Path, above: list[str]) -> Iterator[Path]:
         for base in ((), *((name,) for name in MEDIA_FOLDERS)):
@@ -139,4 +152,5 @@ def _listing(folder: Path) -> dict[str, Path]:
         paths = sorted(folder.iterdir())
     except OSError:
         return {}
-    return {name_key(path.name): path for path in paths} | {path.name: path for path in paths}
+    loosely = {name_key(path.name): path for path in paths}
+    return loosely | {path.name: path for path in paths} | {"..": folder.parent}

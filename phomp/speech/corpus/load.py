@@ -72,8 +72,10 @@ def _existing(path: StrPath) -> Path:
     given = Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100 - links keep their name
     if not str(path).strip() or not os.path.exists(given):  # noqa: PTH110 - as in existing_file
         raise PhompError(f"There is no file or folder at {path}. Check the path.")
-    if given.suffix.lower() in (*MEDIA_SUFFIXES, ".xlsx", ".xls", ".ods") and given.is_file():
-        raise PhompError(f"{given.name} is not a corpus that can be read. {_FORMS} Tables are CSV.")
+    if given.suffix.lower() in MEDIA_SUFFIXES and given.is_file():
+        raise PhompError(f"{given.name} is not a corpus. {_FORMS}")
+    if given.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise PhompError(f"{given.name} is a workbook. Save its sheet as CSV in UTF-8.")
     return given
 
 

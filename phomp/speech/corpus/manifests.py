@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PurePosixPath
 
 from phomp.core.errors import PhompError, excerpt
 from phomp.core.tables import Layout, Row, has_columns, read_table
@@ -66,7 +66,7 @@ def read_manifest(table: Path, files: CorpusFiles) -> Iterator[Listed | Skipped]
             continue
         clip_id = stretch_id(name, start_s, end_s)
         if not (path := files.linked(link, table.parent)):
-            yield Skipped(clip_id, f"{PureWindowsPath(link).name} is not in the corpus's folder.")
+            yield Skipped(clip_id, "Its recording is missing.")
             continue
         clip = Clip(clip_id, path, _cell(row, _TEXT), _cell(row, _SPEAKER), "train", start_s, end_s)
         label = _cell(row, _SPLIT)

@@ -17,7 +17,8 @@ from phomp.core.tables import MAX_TEXT_MB, read_text
 
 TIER_SUFFIXES = (".eaf", ".textgrid")
 _DECLARED_INTERVALS = re.compile(
-    r'"IntervalTier"\s+(?:name ?= ?)?".*"\s+(?:(?:xm.. ?= ?)?\S+\s+){2}(?:intervals: size ?= ?)?(\d+)'
+    r'"IntervalTier"\s+(?:name ?= ?)?".*"\s+'
+    r"(?:(?:xm.. ?= ?)?\S+\s+){2}(?:intervals: size ?= ?)?(\d+)"
 )
 
 

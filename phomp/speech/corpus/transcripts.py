@@ -48,7 +48,7 @@ def read_transcripts(files: CorpusFiles, tier: str | Sequence[str]) -> Iterator[
         used.add(recording)
         read |= its_tiers
         for name, participant, intervals in tiers:
-            speaker = participant or (name if len(tiers) > 1 else "")
+            speaker = participant or (name if len(chosen) > 1 else "")
             for start_s, end_s, text in intervals:
                 if not 0 <= start_s < end_s:
                     yield Skipped(f"{files.name(file)}, {excerpt(text)}", "It has no times.")
