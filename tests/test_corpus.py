@@ -129,6 +129,8 @@ def test_nemo_manifests_and_audiofolders(tmp_path):
     corpus = load_corpus(write(tmp_path / "val_manifest.json", *map(json.dumps, rows)))
     assert fields(corpus, "start_s", "end_s", "split") == [(1, 1.5, "dev"), (None, None, "dev")]
     assert corpus.skipped == (Skipped("train/a.wav", "It has no text."),)
+    with pytest.raises(PhompError, match="one object a line"):
+        load_corpus(write(tmp_path / "list.json", json.dumps(rows)))
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,8 @@ def read_table(path: StrPath, layouts: Sequence[Layout], convert: Callable[[Row]
     lower-case column names. Rows for which `convert` raises `PhompError` are named by line.
     """
     name, text = Path(path).name, _composed(read_text(path))
+    if re.match(r'\s*\[\s*\{\s*"', text):
+        raise PhompError(f"{name} is a JSON list. Save it as JSON Lines: one object a line.")
     is_json = _JSON_START.match(text)
     converted, faults = [], []
     for line, row in _json_rows(text, layouts) if is_json else _csv_rows(text, layouts, name):

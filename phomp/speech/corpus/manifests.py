@@ -29,7 +29,9 @@ _LAYOUT: Layout = (_PATH, _TEXT)
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 # Common Voice's lists of clips that were rejected or never checked.
 _UNCHECKED = ("invalidated", "other")
-_TIME = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,3}):)?(\d{1,9}(?:[.,]\d*)?|[.,]\d+)")
+_TIME = re.compile(
+    r"(?:(?:(\d{1,3}):)?(\d{1,3}):)?((?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d\d?)?)"
+)
 
 
 def find_tables(files: CorpusFiles) -> list[Path]:
@@ -99,8 +101,8 @@ def _stretch(row: Row) -> tuple[float | None, float | None]:
 
 def _seconds(cell: str) -> float:
     """
-    >>> _seconds("2,5"), _seconds("01:02:03.5")
-    (2.5, 3723.5)
+    >>> _seconds("2,5"), _seconds("01:02:03.5"), _seconds("5.0E-01")
+    (2.5, 3723.5, 0.5)
     """
     if not (time := _TIME.fullmatch(cell)):
         raise PhompError(f"{excerpt(cell)} is not a time. Write seconds, or h:mm:ss.")
