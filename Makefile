@@ -16,8 +16,8 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 # The tested torch goes in first; the requirements leave a range for hosts that choose their own.
-.venv/installed: pyproject.toml requirements.txt
+.venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install torch==2.13.0
-	$(BIN)/pip install -e ".[dev]"
+	$(BIN)/pip install -e ".[dev,paper,phonemes]"
 	touch $@

@@ -24,8 +24,10 @@ def transcribe(client, folder, times):
     samples, rate = soundfile.read(EXAMPLES_FOLDER / "noisy.flac")
     noise = np.random.default_rng().normal(0, 1e-3, times * len(samples))  # so that none is cached
     soundfile.write(folder / "clip.wav", np.tile(samples, times) + noise, rate)
-    settings = (DEFAULT_MODEL, "", "", None, None, "", 50, 0.2, 0)
-    client.predict("", handle_file(folder / "clip.wav"), *settings, api_name="/transcribe")
+    settings = (DEFAULT_MODEL, "", "auto", "", None, None, "", None, "numba", 50, 0.2, 0, 1, 0)
+    client.predict(
+        "", "5-gram", handle_file(folder / "clip.wav"), *settings, api_name="/transcribe"
+    )
 
 
 with tempfile.TemporaryDirectory() as name:

@@ -4,7 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phomp import Decoder, NgramModel, PhompError
+from phomp.speech import language_models
 from phomp.speech.lexicon import Lexicon
+from phomp.speech.reasons import reasons
 
 LABELS = ["", " ", *"abcehstx"]
 LM = NgramModel.train(["the cat sat"] * 3 + ["the cat", "a hat"], order=3)
@@ -22,6 +24,9 @@ def spoken(frames, labels=LABELS):
 UNSURE = spoken([*"the ", {"x": 0.6, "c": 0.4}, *"at sat"])
 
 
+both_engines = pytest.mark.parametrize("engine", ["numba", "pyctcdecode"])
+
+
 def test_beam_search_sums_the_paths_that_greedy_does_not():
     log_probs = spoken([{"_": 0.6, "a": 0.4}] * 2)
     assert (Decoder(LABELS).greedy(log_probs).text, Decoder(LABELS).decode(log_probs).text) == (
@@ -30,13 +35,50 @@ def test_beam_search_sums_the_paths_that_greedy_does_not():
     )
 
 
-def test_the_language_model_settles_an_unsure_letter():
-    assert Decoder(LABELS).decode(UNSURE).text == "the xat sat"
-    assert Decoder(LABELS, lm=LM).decode(UNSURE).text == "the cat sat"
+@both_engines
+def test_the_language_model_settles_an_unsure_letter_in_any_case(engine):
+    assert Decoder(LABELS, engine=engine).decode(UNSURE).text == "the xat sat"
+    best = Decoder([label.upper() for label in LABELS], LM, engine=engine).decode(UNSURE)
+    assert best.text == "THE CAT SAT"
+    assert best.acoustic_score == pytest.approx(np.log(0.4), abs=1e-4)
+    assert best.lm_score == pytest.approx(LM.score("the cat sat") * np.log(10), abs=1e-4)
+    assert best.words[1] == ("CAT", 0.08, 0.14, pytest.approx(0.4))
 
 
-def test_a_model_in_another_case_than_the_labels_still_counts():
-    assert Decoder([label.upper() for label in LABELS], lm=LM).decode(UNSURE).text == "THE CAT SAT"
+def test_open_vocab_spells_a_word_that_it_has_not_seen():
+    log_probs = spoken([*"c", {"x": 0.6, "h": 0.4}, *"ats"])
+    lines = ["The hats, the chat; each chase."]
+    assert Decoder(LABELS, NgramModel.train(lines)).decode(log_probs).text == "cxats"
+    assert Decoder.open_vocabulary(LABELS, lines).decode(log_probs).text == "chats"
+
+
+def test_the_n_best_differ_anywhere_in_a_long_text():
+    log_probs = np.vstack([UNSURE, spoken([*" the cat sat"] * 20)])
+    best, second = Decoder(LABELS, LM).n_best(log_probs, 2)
+    assert second.text == best.text.replace("cat", "xat", 1)
+    assert second.acoustic_score == pytest.approx(np.log(0.6), abs=1e-3)
+
+
+def test_the_reason_for_a_change_is_the_ngram_that_gains_most():
+    [reason] = reasons(Decoder(LABELS, LM), "the xat sat", "the cat sat")
+    assert (reason.before, reason.after, reason.unknown) == ("xat", "cat", ("xat",))
+    assert reason.ngram == ("<s>", "the", "cat")
+    gain = (LM.score("the cat sat") - LM.score("the xat sat")) * np.log(10) + 3 * 4
+    assert reason.gain == pytest.approx(0.2 * gain, abs=1e-4)
+    # "a" and "the" are equally likely to start; only the next word tells them apart.
+    lm = NgramModel.train(["a cat", "the hat"] * 5, order=2)
+    [reason] = reasons(Decoder(LABELS, lm), "a hat", "the hat")
+    assert reason.ngram == ("the", "hat")
+
+
+def test_slow_models_are_kept_by_content_unless_that_is_forbidden(tmp_path, monkeypatch):
+    monkeypatch.setattr(language_models, "_WORTH_STORING_CHARACTERS", 0)
+    build = language_models.from_lines.__wrapped__  # past the copies in memory
+    build(("the cat",), tuple(LABELS), store=False)
+    assert not list(tmp_path.rglob("*.pkl"))
+    for text in ("the cat", "a hat", "the cat"):
+        assert build((text,), tuple(LABELS)).by_decoder["2-gram"].tokens[3:] == text.split()
+    assert len(list(tmp_path.rglob("*.pkl"))) == 2
 
 
 def test_of_words_that_differ_only_in_case_the_likeliest_stands_for_all():
@@ -57,24 +99,30 @@ def test_zero_weights_equal_plain_beam_search(seed):
     assert fused.decode(log_probs).text == Decoder(LABELS, beam_width=8).decode(log_probs).text
 
 
-def test_subword_labels():
+@both_engines
+def test_subword_labels(engine):
     labels = ["▁the", "▁c", "▁x", "at", ""]
     log_probs = spoken(["▁the", {"▁x": 0.6, "▁c": 0.4}, "at", "_"], labels)
     assert Decoder(labels).greedy(log_probs).text == "the xat"
-    assert Decoder(labels, lm=LM).decode(log_probs).text == "the cat"
+    assert Decoder(labels, LM, engine=engine).decode(log_probs).text == "the cat"
 
 
-def test_several_silent_labels_add_up():
-    assert Decoder(["", "a", ""]).decode(np.log([[0.3, 0.4, 0.3]])).text == ""
+@both_engines
+def test_several_silent_labels_add_up(engine):
+    assert Decoder(["", "a", ""], engine=engine).decode(np.log([[0.3, 0.4, 0.3]])).text == ""
 
 
-def test_long_input_loses_and_doubles_nothing():
+@both_engines
+def test_long_input_loses_and_doubles_nothing(engine):
     log_probs = spoken([*"the__ ca_at sat_ "] * 600)
-    assert Decoder(LABELS, lm=LM).decode(log_probs).text == " ".join(["the caat sat"] * 600)
+    assert Decoder(LABELS, LM, engine=engine).decode(log_probs).text == " ".join(
+        ["the caat sat"] * 600
+    )
 
 
-def test_no_frames_give_no_text():
-    assert Decoder(LABELS, lm=LM).decode(np.empty((0, len(LABELS)))).text == ""
+@both_engines
+def test_no_frames_give_no_text(engine):
+    assert Decoder(LABELS, LM, engine=engine).decode(np.empty((0, len(LABELS)))).text == ""
 
 
 def test_arpa_and_binary_forms_give_the_same_text(corpus):
@@ -82,7 +130,7 @@ def test_arpa_and_binary_forms_give_the_same_text(corpus):
     clips = np.load(corpus / "emissions/lg.npz")
     texts = []
     for name in ("luganda.5.arpa", "luganda.5.probing.binary", "luganda.5.trie.binary"):
-        decoder = Decoder(labels, lm=NgramModel.load(corpus / "lmplz" / name))
+        decoder = Decoder(labels, NgramModel.load(corpus / "lmplz" / name), engine="pyctcdecode")
         texts.append([decoder.decode(clips[f"arr_{n}"]).text for n in range(4)])
     assert texts[0] == texts[1] == texts[2]
 
@@ -95,6 +143,8 @@ def test_arpa_and_binary_forms_give_the_same_text(corpus):
         (lambda: Decoder(LABELS, alpha=float("nan")), "α"),
         (lambda: Decoder(LABELS).decode(UNSURE.T), "shape"),
         (lambda: Decoder(LABELS).decode(UNSURE * np.nan), "NaN"),
+        (lambda: Decoder(LABELS).greedy(UNSURE * np.nan), "NaN"),
+        (lambda: Decoder(LABELS, engine="pyctcdecode").decode(UNSURE * np.nan), "NaN"),
         (lambda: Decoder(LABELS).decode(np.exp(UNSURE)), "probabilities"),
         (lambda: Decoder(["", "я"], lm=LM), "same alphabet"),
     ],

@@ -8,8 +8,11 @@ import transformers
 from scipy.signal import resample_poly
 
 from phomp import NgramModel, PhompError, Transcriber
-from phomp.speech.audio import read_audio
+from phomp.speech.audio import open_recording, read_audio
 from phomp.speech.examples import EXAMPLES_FOLDER
+from phomp.speech.listener import Listener
+from phomp.speech.options import DEFAULT_MODEL
+from phomp.speech.windows import windows
 from tests import checkpoints
 
 CLEAR, FAST = EXAMPLES_FOLDER / "clear.flac", EXAMPLES_FOLDER / "fast.flac"
@@ -33,7 +36,7 @@ def plain_log_probs(folder, samples, adapter=None):
 def test_every_decoder_hears_clear_speech():
     heard = texts(Transcriber(), CLEAR)
     assert set(heard.values()) == {SAID}
-    assert list(heard)[:4] == ["greedy", "beam", "2-gram", "5-gram"]
+    assert list(heard) == ["greedy", "beam", "2-gram", "5-gram", "open-vocab"]
 
 
 def test_the_default_model_mends_a_spelling():
@@ -60,29 +63,60 @@ def test_container_rate_and_channels_do_not_change_the_words(tmp_path, name, rat
 
 def test_long_audio_loses_and_doubles_nothing_at_the_seams(tmp_path):
     samples = soundfile.read(CLEAR)[0]
-    times = int(34 * 16_000 / len(samples))
+    times = int(45 * 16_000 / len(samples))
     soundfile.write(tmp_path / "long.wav", np.tile(samples, times), 16_000)
     assert Transcriber().transcribe(tmp_path / "long.wav")["5-gram"].text == " ".join(
         [SAID] * times
     )
 
 
-@pytest.mark.parametrize("seconds", [0.1, 30, 30.001, 56.01, 90])
+@pytest.mark.parametrize("seconds", [0.1, 40, 40.001, 56.01, 90])
 def test_windows_join_into_as_many_frames_as_one_pass_gives(tiny_mms, seconds):
-    transcriber = Transcriber(tiny_mms, language="tur")
-    samples = np.random.default_rng(0).normal(size=int(seconds * 16_000)).astype(np.float32)
-    assert len(transcriber.listen(samples).log_probs) == (len(samples) - 400) // 320 + 1
+    rng, length = np.random.default_rng(0), int(seconds * 16_000)
+    loudness = np.repeat(rng.choice([0, 0.01, 0.1, 1], 200), 9000)[:length]
+    samples = (loudness * rng.normal(size=length)).astype(np.float32)
+    assert len(Listener(tiny_mms, "tur").listen(samples).log_probs) == (length - 400) // 320 + 1
+
+
+def test_a_window_ends_where_a_louder_voice_begins():
+    quiet, loud = (np.tile(read_audio(path, 16_000), 8) for path in (CLEAR, FAST))
+    starts = [each.start for each in windows([0.03 * quiet, loud], 16_000, 320)]
+    assert min(abs(start - len(quiet)) for start in starts) < 8000
+
+
+def test_a_long_recording_is_not_held_whole():
+    recording = open_recording(CLEAR, 16_000, held_minutes=0.01)
+    assert len(recording.opening) < recording.length / 2
+    assert np.array_equal(np.concatenate(list(recording.pieces())), read_audio(CLEAR, 16_000))
 
 
 @pytest.mark.parametrize("kind", ["wav2vec2", "hubert", "wavlm", "wav2vec2-bert"])
 def test_other_architectures_emit_what_transformers_does(tmp_path, kind):
-    transcriber = Transcriber(checkpoints.ctc(kind, tmp_path))
-    samples = transcriber.read(CLEAR)
-    assert transcriber.labels == ("a", "b", "c", " ", "", "")
+    transcriber = Transcriber(checkpoints.ctc(kind, tmp_path), precision="float32")
+    listener, samples = transcriber.listener, read_audio(CLEAR, 16_000)
+    assert listener.labels == ("a", "b", "c", " ", "", "")
     expected = plain_log_probs(tmp_path, samples)
-    np.testing.assert_allclose(transcriber.listen(samples).log_probs, expected, atol=1e-4)
+    np.testing.assert_allclose(listener.listen(samples).log_probs, expected, atol=1e-4)
     assert list(texts(transcriber, CLEAR)) == ["greedy", "beam"]
     assert "need some text" in transcriber.note
+
+
+def test_the_default_precision_hears_what_transformers_does():
+    samples = read_audio(CLEAR, 16_000)
+    expected = np.exp(plain_log_probs(DEFAULT_MODEL, samples))
+    assert np.abs(np.exp(Listener().listen(samples).log_probs) - expected).sum(axis=1).mean() < 0.03
+
+
+def test_words_are_timed_in_the_recording(tmp_path):
+    samples = soundfile.read(CLEAR)[0]
+    soundfile.write(tmp_path / "late.wav", np.r_[np.zeros(32_000), samples], 16_000)
+    early, late = (
+        Transcriber().transcribe(path)["open-vocab"].words
+        for path in (CLEAR, tmp_path / "late.wav")
+    )
+    assert [word.start_s + 2 for word in early] == pytest.approx(
+        [w.start_s for w in late], abs=0.07
+    )
 
 
 def test_mms_languages_do_not_disturb_each_other(tiny_mms):
@@ -91,7 +125,7 @@ def test_mms_languages_do_not_disturb_each_other(tiny_mms):
     expected = {code: plain_log_probs(tiny_mms, samples, code) for code in codes}
 
     def check(code):
-        emissions = Transcriber(tiny_mms, language=code).listen(samples)
+        emissions = Listener(tiny_mms, code, "float32").listen(samples)
         assert "".join(emissions.labels) == " " + checkpoints.MMS_ALPHABETS[code]
         np.testing.assert_allclose(emissions.log_probs, expected[code], atol=1e-2)
 

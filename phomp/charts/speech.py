@@ -7,7 +7,7 @@ from plotly.subplots import make_subplots
 from scipy.signal import ShortTimeFFT
 
 from phomp.charts.style import GLOSS, plain, styled
-from phomp.speech.acoustic import Emissions
+from phomp.speech.emissions import Emissions
 
 SHOWN_S = 60
 _LABELS_SHOWN = 28
@@ -32,7 +32,7 @@ def spectrogram(samples: np.ndarray, sample_rate: int, emissions: Emissions) -> 
     bands = librosa.hz_to_mel(hertz) / librosa.hz_to_mel(sample_rate / 2) * (_MEL_BANDS + 1) - 1
     figure.update_yaxes(title="kHz", tickvals=bands, ticktext=(hertz / 1000).tolist(), row=1)
 
-    frame_s = emissions.duration_s / len(emissions.log_probs)
+    frame_s = emissions.frame_s
     probs = np.exp(emissions.log_probs[: round(SHOWN_S / frame_s)])
     peaks = probs.max(axis=0)
     heard = [index for index in np.argsort(-peaks)[:_LABELS_SHOWN] if peaks[index] >= 0.01]

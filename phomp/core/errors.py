@@ -1,5 +1,8 @@
 """The exceptions whose messages are for users."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class PhompError(ValueError):
     """Bad input. The message is plain text that says what to do, shown to users as it is."""
@@ -7,6 +10,15 @@ class PhompError(ValueError):
 
 class StorageError(PhompError):
     """Something could not be saved or read back. The same request may work later."""
+
+
+@contextmanager
+def needing(libraries: str, purpose: str) -> Iterator[None]:
+    """Around the import of an optional library."""
+    try:
+        yield
+    except ImportError as error:
+        raise PhompError(f"{purpose} is not installed. Run: pip install {libraries}") from error
 
 
 def excerpt(text: str, length: int = 60) -> str:

@@ -33,8 +33,10 @@ class FastLinear(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         inputs = inputs.to(self._dtype)
         if self._on_onednn:
-            after = ("gelu", [], "none") if self._gelu else ("none", [], "")
-            return torch.ops.mkldnn._linear_pointwise(inputs, self._matrix, self.bias, *after)
+            then = "gelu" if self._gelu else "none"
+            return torch.ops.mkldnn._linear_pointwise(
+                inputs, self._matrix, self.bias, then, [], "none"
+            )
         outputs = nn.functional.linear(inputs, self._matrix, self.bias)
         return nn.functional.gelu(outputs) if self._gelu else outputs
 

@@ -1,8 +1,8 @@
 """Run a CTC model over audio of any length."""
 
 import threading
-from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, get_args
 
 import numpy as np
 import torch
@@ -11,28 +11,20 @@ from scipy.ndimage import uniform_filter1d
 
 from phomp.core.checkpoints import Checkpoint
 from phomp.core.errors import PhompError
-from phomp.core.fast_layers import speed_up
 from phomp.core.hub import ModelKind
 from phomp.core.progress import Progress, silent
+from phomp.speech.audio import Recording
+from phomp.speech.emissions import Emissions
+from phomp.speech.fast_encoder import speed_up_encoder
 from phomp.speech.languages import adapter_languages, choose_adapter
-from phomp.speech.options import DEFAULT_MODEL
+from phomp.speech.options import DEFAULT_MODEL, Precision
+from phomp.speech.windows import WHOLE_S, windows
 
-_WINDOW_S = 30
-_OVERLAP_S = 4
-_FAST_ARCHITECTURES = {"wav2vec2", "hubert"}
 _SUBWORD_SPACE = "▁"
 
 
-@dataclass(frozen=True, eq=False)
-class Emissions:
-    log_probs: np.ndarray
-    """Shape (frames, labels)."""
-    labels: tuple[str, ...]
-    duration_s: float
-
-
 class AcousticModel:
-    def __init__(self, checkpoint: Checkpoint, network: Any) -> None:
+    def __init__(self, checkpoint: Checkpoint, network: Any, precision: Precision) -> None:
         self.checkpoint = checkpoint
         self.languages = adapter_languages(checkpoint)
         self._network = network
@@ -44,10 +36,7 @@ class AcousticModel:
         self._labels: dict[str | None, tuple[str, ...]] = {}
         # An adapter is state on the network, which all requests share.
         self._lock = threading.Lock()
-        if network.config.model_type in _FAST_ARCHITECTURES:
-            for layer in network.base_model.encoder.layers:
-                speed_up(layer.attention, pack=True)
-                speed_up(layer.feed_forward, pack=True)
+        speed_up_encoder(network.base_model, precision)
 
     def adapter_for(self, language: str | None) -> str | None:
         return choose_adapter(self.checkpoint, self.languages, language) if self.languages else None
@@ -62,24 +51,31 @@ class AcousticModel:
         return self._labels[adapter]
 
     def emit(
-        self, samples: np.ndarray, adapter: str | None, progress: Progress = silent
+        self, recording: Recording, adapter: str | None, progress: Progress = silent
     ) -> Emissions:
         """Long audio runs in overlapping windows, joined where both hear a pause."""
         labels = self.labels(adapter, progress)
         blanks = [index for index, label in enumerate(labels) if not label]
-        window, overlap = _WINDOW_S * self.sample_rate, _OVERLAP_S * self.sample_rate
+        is_long = recording.length > WHOLE_S * self.sample_rate
+        hop = self._hop(adapter) if is_long else 1
         pieces: list[np.ndarray] = []
-        shared_frames = 0
-        for start in range(0, max(len(samples) - overlap, 1), window - overlap):
-            progress("Listening", start / len(samples))
-            piece = self._run(samples[start : start + window], adapter)
-            if pieces:
-                pieces[-1], piece = _cut_at_a_pause(pieces[-1], piece, shared_frames, blanks)
-            else:
-                hop = round(window / len(piece))
-                shared_frames = len(piece) - round((window - overlap) / hop)
+        frames = 0
+        for samples, start in windows(recording.pieces(), self.sample_rate, hop):
+            progress("Listening", start / recording.length)
+            piece = self._run(samples, adapter)
+            shared, frames = frames - start // hop, start // hop + len(piece)
+            if shared > 0:
+                pieces[-1], piece = _cut_at_a_pause(pieces[-1], piece, shared, blanks)
             pieces.append(piece)
-        return Emissions(np.concatenate(pieces), labels, len(samples) / self.sample_rate)
+        return Emissions(np.concatenate(pieces), labels, recording.length / self.sample_rate)
+
+    def _hop(self, adapter: str | None) -> int:
+        """Samples a frame, which not every architecture states."""
+        short, long = (
+            len(self._run(np.ones(seconds * self.sample_rate, np.float32), adapter))
+            for seconds in (1, 3)
+        )
+        return round(2 * self.sample_rate / (long - short))
 
     @torch.inference_mode()
     def _run(self, samples: np.ndarray, adapter: str | None) -> np.ndarray:
@@ -141,6 +137,11 @@ def _cut_at_a_pause(
     return first[: len(first) - shared + cut], second[cut:]
 
 
-ACOUSTIC_MODELS = ModelKind(
-    "AutoModelForCTC", f"a CTC speech recogniser, such as {DEFAULT_MODEL}", AcousticModel
-)
+ACOUSTIC_MODELS = {
+    precision: ModelKind(
+        "AutoModelForCTC",
+        f"a CTC speech recogniser, such as {DEFAULT_MODEL}",
+        partial(AcousticModel, precision=precision),
+    )
+    for precision in get_args(Precision)
+}

@@ -30,7 +30,21 @@ class Adaptation(BaseModel, frozen=True):
     """The encoder's layer that the head reads, counted from 1."""
     steps: int
     held_out_cer: float | None = None
-    """Greedy, in percent, on the clips that chose the layer and the stopping point: optimistic."""
+    """Greedy, in percent, on the clips that chose the layer and the stopping point."""
+
+    @property
+    def summary(self) -> str:
+        summary = (
+            f"A head on layer {self.layer} of {self.base_model}, trained for {self.steps:,} steps "
+            f"on {len(self.fingerprints):,} clips ({self.duration_s / 60:,.1f} minutes). "
+            f"Clips skipped: {len(self.skipped):,}."
+        )
+        if self.held_out_cer is None:
+            return summary
+        return (
+            f"{summary} Greedy CER was {self.held_out_cer:.1f}% on the training clips that chose "
+            "the layer and the stopping point, which is only a rough guide."
+        )
 
     @classmethod
     def of(cls, checkpoint: Checkpoint) -> "Adaptation | None":

@@ -1,7 +1,10 @@
 """Read any recording as mono samples."""
 
-from collections.abc import Iterator
-from typing import Any
+import math
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -13,15 +16,54 @@ MAX_MINUTES = 180
 MIN_DURATION_S = 0.1
 _SILENCE = 2e-4  # peak to peak: a few steps of 16-bit audio
 _OVERHANG_S = 0.25  # programs disagree a little on the length of a compressed recording
+_QUICK_MP3 = {"compression_level": "7"}
 _BAD_PACKETS_FORGIVEN = 2  # tags, and the last packet of a recording that was cut off
+
+
+class Recording(NamedTuple):
+    """Mono float32 samples that need not all be in memory."""
+
+    length: int
+    opening: np.ndarray
+    """All the samples, or the first minutes of a long recording."""
+    pieces: Callable[[], Iterable[np.ndarray]]
+
+    @classmethod
+    def of(cls, samples: np.ndarray) -> "Recording":
+        return cls(len(samples), samples, lambda: [samples])
 
 
 def read_audio(path: StrPath, sample_rate: int, max_minutes: float = MAX_MINUTES) -> np.ndarray:
     """Float32 samples of a file's first sound track, with its channels mixed."""
+    return open_recording(path, sample_rate, max_minutes, held_minutes=math.inf).opening
+
+
+def open_recording(
+    path: StrPath, sample_rate: int, max_minutes: float = MAX_MINUTES, held_minutes: float = 5
+) -> Recording:
+    """Check a whole file first, so that a fault at its end costs no acoustic pass."""
     file = existing_file(path)
-    name, pieces, length = file.name, [], 0
+    held, length, extremes = [np.empty(0, np.float32)], 0, []
+    for piece in _decoded(file, sample_rate):
+        if length < held_minutes * 60 * sample_rate:
+            held.append(piece)
+        length += len(piece)
+        extremes += [piece.min(), piece.max()]
+        if length > max_minutes * 60 * sample_rate:
+            raise PhompError(
+                f"{file.name} is longer than the limit of {max_minutes:g} minutes. Cut it up."
+            )
+    _check(length, np.array(extremes), sample_rate, file.name)
+    opening = np.concatenate(held)
+    if len(opening) == length:
+        return Recording.of(opening)
+    return Recording(length, opening, partial(_decoded, file, sample_rate))
+
+
+def _decoded(file: Path, sample_rate: int) -> Iterator[np.ndarray]:
+    name = file.name
     if not file.stat().st_size:
-        return _checked(np.empty(0), sample_rate, name)
+        return
     try:
         # A playlist would otherwise make FFmpeg open the files and addresses that it names.
         with (
@@ -30,20 +72,13 @@ def read_audio(path: StrPath, sample_rate: int, max_minutes: float = MAX_MINUTES
         ):
             if not container.streams.audio:
                 raise PhompError(f"{name} has no sound track. Choose a recording.")
-            for piece in _resampled(container, sample_rate):
-                pieces.append(piece)
-                length += len(piece)
-                if length > max_minutes * 60 * sample_rate:
-                    raise PhompError(
-                        f"{name} is longer than the limit of {max_minutes:g} minutes. Cut it up."
-                    )
+            yield from _resampled(container, sample_rate)
     except PhompError:
         raise
     except (av.FFmpegError, OSError, ValueError) as error:
         raise PhompError(
             f"{name} is damaged or is not audio. Record it again, or save it as WAV or MP3."
         ) from error
-    return _checked(np.concatenate(pieces or [np.empty(0)]), sample_rate, name)
 
 
 def cut_stretch(
@@ -58,11 +93,21 @@ def cut_stretch(
             "Check that its times are in seconds and belong to this recording."
         )
     stretch = samples[round(start_s * sample_rate) : round(end_s * sample_rate)]
-    return _checked(stretch.copy(), sample_rate, "The stretch")
+    _check(len(stretch), stretch, sample_rate, "The stretch")
+    return stretch.copy()
+
+
+def save_mp3(path: Path, samples: np.ndarray, sample_rate: int) -> None:
+    """A small copy that any browser plays."""
+    frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
+    frame.sample_rate = sample_rate
+    with av.open(str(path), "w", "mp3") as container:
+        stream = container.add_stream("mp3", 16_000, _QUICK_MP3, layout="mono", bit_rate=24_000)
+        container.mux([*stream.encode(frame), *stream.encode(None)])
 
 
 def _resampled(container: Any, sample_rate: int) -> Iterator[np.ndarray]:
-    resampler = av.AudioResampler("flt", "mono", sample_rate)
+    resampler = av.AudioResampler("flt", "mono", sample_rate, frame_size=sample_rate)
     bad_packets = 0
     for packet in container.demux(container.streams.audio[0]):
         try:
@@ -76,14 +121,13 @@ def _resampled(container: Any, sample_rate: int) -> Iterator[np.ndarray]:
     yield from (each.to_ndarray()[0] for each in resampler.resample(None))
 
 
-def _checked(samples: np.ndarray, sample_rate: int, name: str) -> np.ndarray:
-    if not len(samples):
+def _check(length: int, extremes: np.ndarray, sample_rate: int, name: str) -> None:
+    if not length:
         raise PhompError(f"{name} is empty. Record a sentence or choose another file.")
-    if len(samples) < MIN_DURATION_S * sample_rate:
+    if length < MIN_DURATION_S * sample_rate:
         raise PhompError(f"{name} is too short to hold a word. Record for a second or more.")
-    spread = np.ptp(samples)
+    spread = np.ptp(extremes)
     if not np.isfinite(spread):
         raise PhompError(f"{name} is damaged: some samples are not numbers. Export it again.")
     if spread < _SILENCE:
         raise PhompError(f"{name} is silent. Check the microphone and record again.")
-    return samples

@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import groupby
 
 from phomp.speech.error_rates import align
+
+_WORDS_SHOWN_WHOLE = 20
 
 
 @dataclass(frozen=True)
@@ -34,3 +37,20 @@ def compare(texts: Mapping[str, str]) -> dict[str, Comparison]:
         name: Comparison(marked[text], None if earliest[text] == name else earliest[text])
         for name, text in texts.items()
     }
+
+
+def excerpt_of_changes(best: str, other: str) -> list[tuple[str, bool]]:
+    """The other text with its changes marked. In a long one, "…" stands for what is far from any.
+
+    >>> excerpt_of_changes("a cat", "a kat")
+    [('a', False), ('kat', True)]
+    """
+    words = [(word.hypothesis, word.kind != "equal") for word in align(best, other)]
+    if len(words) <= _WORDS_SHOWN_WHOLE:
+        return words
+    changes = [place for place, (_, differs) in enumerate(words) if differs] or [0]
+    near = {place + offset for place in changes for offset in range(-3, 4)}
+    shown = []
+    for is_near, run in groupby(enumerate(words), lambda numbered: numbered[0] in near):
+        shown += [word for _, word in run] if is_near else [("…", False)]
+    return shown

@@ -69,3 +69,8 @@ def count_errors(reference: str, hypothesis: str, alphabet: Alphabet | None = No
     letters = jiwer.process_characters(reference, hypothesis)
     edits = letters.substitutions + letters.deletions + letters.insertions
     return Errors(align(reference, hypothesis), edits, len(letters.references[0]))
+
+
+def error_rates(references: list[str], hypotheses: list[str]) -> tuple[float, float]:
+    """WER and CER of a whole set, in percent."""
+    return 100 * jiwer.wer(references, hypotheses), 100 * jiwer.cer(references, hypotheses)

@@ -16,8 +16,9 @@ _FRAMES_AT_ONCE = 64  # so that the first convolutions' output stays in the cach
 def speed_up_encoder(encoder: Any, precision: Precision) -> None:
     """Swap layers in place, for inference. Norms and the sums between layers stay in float32."""
     config = encoder.config
-    has_gelu = config.hidden_act == config.feat_extract_activation == "gelu"
-    if config.model_type not in _ARCHITECTURES or not has_gelu or not has_onednn(encoder.device):
+    if config.model_type not in _ARCHITECTURES or not has_onednn(encoder.device):
+        return
+    if {config.hidden_act, config.feat_extract_activation} != {"gelu"}:
         return
     dtype = torch.bfloat16 if precision == "auto" and has_bfloat16() else torch.float32
     encoder.feature_extractor = _Convolutions(encoder.feature_extractor.conv_layers, dtype)

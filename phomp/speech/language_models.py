@@ -1,32 +1,40 @@
 """The n-gram models of one text, for one acoustic model's alphabet."""
 
+import hashlib
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from importlib.metadata import version
 
+import joblib
 import wordfreq
 
 from phomp.core.errors import PhompError
 from phomp.core.ngram import NgramModel
-from phomp.core.paths import ASSETS, StrPath
+from phomp.core.paths import ASSETS, StrPath, data_folder
 from phomp.core.tables import read_lines
 from phomp.speech.languages import primary_code
 from phomp.speech.normalize import Alphabet
-from phomp.speech.options import NGRAM_ORDERS
+from phomp.speech.options import NGRAM_ORDERS, OPEN_VOCAB
+from phomp.speech.search.tables import LanguageModel, OpenVocabulary
 
 Text = StrPath | Iterable[str]
 
 ENGLISH_TEXT = ASSETS / "english.txt"
 COMMON_WORDS = 60_000
 _TEXTS_KEPT = 3
+_WORTH_STORING_CHARACTERS = 500_000
+_STORED_BYTES = "2G"
+_RECIPE = 1  # raised when the same text would give other models
 
 
 @dataclass(frozen=True)
 class LanguageModels:
-    by_decoder: dict[str, NgramModel]
+    by_decoder: dict[str, LanguageModel]
     note: str
     """For the user: what the models were built from, and what was dropped."""
 
@@ -45,9 +53,28 @@ def default_english(labels: tuple[str, ...]) -> LanguageModels:
 
 @lru_cache(maxsize=_TEXTS_KEPT)
 def from_lines(
-    lines: tuple[str, ...], labels: tuple[str, ...], word_list: str | None = None
+    lines: tuple[str, ...],
+    labels: tuple[str, ...],
+    word_list: str | None = None,
+    store: bool = True,
 ) -> LanguageModels:
-    """`word_list` names a language whose commonest words, from wordfreq, back the text."""
+    """`word_list` names a language whose commonest words, from wordfreq, back the text.
+
+    Models that are slow to build are kept on disk under their text's hash, if they may be `store`d.
+    """
+    if store and (word_list or sum(map(len, lines)) > _WORTH_STORING_CHARACTERS):
+        digest = hashlib.sha256("\0".join(lines).encode(errors="replace")).hexdigest()
+        with suppress(OSError):  # a read-only disk costs only time
+            shelf = joblib.Memory(data_folder() / "ngram-cache", verbose=0)
+            shelf.reduce_size(_STORED_BYTES)
+            build = shelf.cache(_build, ignore=["lines"])
+            return build(lines, labels, word_list, key=(digest, version("phomp"), _RECIPE))
+    return _build(lines, labels, word_list)
+
+
+def _build(
+    lines: tuple[str, ...], labels: tuple[str, ...], word_list: str | None, key: object = None
+) -> LanguageModels:
     alphabet = Alphabet(labels)
     text = alphabet.clean(lines)
     if not text.lines:
@@ -62,7 +89,8 @@ def from_lines(
         name: NgramModel.train(text.lines, order, frequencies=frequencies)
         for name, order in NGRAM_ORDERS.items()
     }
-    return LanguageModels(models, text.note)
+    mixture = OpenVocabulary(models["5-gram"], text.lines, labels)
+    return LanguageModels({**models, OPEN_VOCAB: mixture}, text.note)
 
 
 def _common_words(language: str, alphabet: Alphabet) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """A language model's words, as an acoustic model spells them."""
 
-from bisect import bisect_left
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from phomp.core.errors import PhompError
@@ -28,7 +28,6 @@ class Lexicon:
                 "The acoustic model cannot write any word of the language model. "
                 "Choose two that use the same alphabet."
             )
-        self._sorted = sorted(self.words)
 
     @staticmethod
     def of(lm: NgramModel, labels: tuple[str, ...]) -> "Lexicon":
@@ -38,9 +37,9 @@ class Lexicon:
             known[labels] = Lexicon(lm, labels)
         return known[labels]
 
-    def has_prefix(self, prefix: str) -> bool:
-        place = bisect_left(self._sorted, prefix)
-        return place < len(self._sorted) and self._sorted[place].startswith(prefix)
+    @cached_property
+    def in_order(self) -> list[str]:
+        return sorted(self.words)
 
 
 _LEXICONS: WeakKeyDictionary[NgramModel, dict[tuple[str, ...], Lexicon]] = WeakKeyDictionary()

@@ -11,6 +11,8 @@ import regex
 
 from phomp.core.ngram.levels import MARKERS, UNKNOWN
 
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Tibetan}\p{Line_Break=Complex_Context}]"
+"""A character of a script that puts no spaces between words."""
 _UNKNOWN = MARKERS[UNKNOWN]
 _APOSTROPHES = "'’ʼ‘`´ʻ"
 _SENTENCE_END = regex.compile(
@@ -23,6 +25,20 @@ _ANY_QUOTATION = regex.compile(r"(?<!\S)['‘](\w.{0,300}?)['’](?!\w)")
 _MARK_IN_WORD = regex.compile(r"(?<=\p{L})[\p{P}\p{S}](?=\p{L})")
 _TONE_LETTER = regex.compile(r"[^\P{Sk}\x00-\xff]")
 _EXAMPLES_SHOWN = 8
+
+
+def split_sentences(line: str) -> list[str]:
+    return _SENTENCE_END.split(line)
+
+
+def is_unspaced(lines: Sequence[str]) -> bool:
+    """Whether a text's words cannot be told by its spaces.
+
+    >>> is_unspaced(["今日は晴れです。"]), is_unspaced(["tā shuō 好"])
+    (True, False)
+    """
+    text = "".join(lines)
+    return 2 * len(regex.findall(UNSPACED, text)) > len(regex.findall(r"\p{L}", text))
 
 
 @dataclass(frozen=True)
@@ -59,6 +75,7 @@ class Alphabet:
     """
 
     def __init__(self, labels: Sequence[str]) -> None:
+        self.labels = tuple(labels)
         self.characters = frozenset("".join(labels)) | {" "}
         upper = sum(char.isupper() for char in self.characters)
         lower = sum(char.islower() for char in self.characters)
@@ -92,7 +109,7 @@ class Alphabet:
         kept, dropped, marks = [], Counter[str](), set()
         for line in lines:
             marks.update(_MARK_IN_WORD.findall(line))
-            for sentence in map(self.normalize, _SENTENCE_END.split(line)):
+            for sentence in map(self.normalize, split_sentences(line)):
                 if not self.can_write(sentence):
                     words = sentence.split()
                     dropped.update(word for word in words if not self.can_write(word))

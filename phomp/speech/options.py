@@ -9,6 +9,7 @@ from phomp.core.errors import PhompError
 
 Precision = Literal["auto", "float32"]
 """With "auto", the acoustic model runs in bfloat16 on processors that have it."""
+Engine = Literal["numba", "pyctcdecode"]
 
 DEFAULT_MODEL = "facebook/wav2vec2-base-960h"
 MODEL_LABELS = {
@@ -16,8 +17,9 @@ MODEL_LABELS = {
     "facebook/mms-1b-all": "MMS-1B (over 1,100 languages; 4 GB, non-commercial)",
 }
 NGRAM_ORDERS = {"2-gram": 2, "5-gram": 5}
-DECODER_NAMES = ("greedy", "beam", *NGRAM_ORDERS)
-MAX_BEAM_WIDTH = 5000
+OPEN_VOCAB = "open-vocab"
+DECODER_NAMES = ("greedy", "beam", *NGRAM_ORDERS, OPEN_VOCAB)
+MAX_BEAM_WIDTH = 100_000
 
 
 @dataclass(frozen=True)
@@ -35,3 +37,19 @@ class SearchOptions:
             raise PhompError("α, the language model's weight, is a number from 0 up.")
         if not isinstance(self.beta, Real) or not math.isfinite(self.beta):
             raise PhompError("β, the bonus for each word, is a number.")
+
+
+@dataclass(frozen=True)
+class Weights(SearchOptions):
+    """The settings of all decoders: open-vocab has an α and a β of its own."""
+
+    open_alpha: float = 1.0
+    open_beta: float = 0.0
+
+    def __post_init__(self) -> None:
+        self.of("beam"), self.of(OPEN_VOCAB)
+
+    def of(self, decoder: str) -> SearchOptions:
+        if decoder == OPEN_VOCAB:
+            return SearchOptions(self.beam_width, self.open_alpha, self.open_beta)
+        return SearchOptions(self.beam_width, self.alpha, self.beta)

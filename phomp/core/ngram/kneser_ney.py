@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from phomp.core.ngram.levels import START, Level
 
@@ -49,9 +50,9 @@ def _count(tokens: np.ndarray, order: int, size: int) -> Iterator[_Counted]:
     for _ in range(1, order):
         fits = np.roll(fits, 1) & (tokens != START)
         places = np.flatnonzero(fits)
-        keys, new_rows, counts = np.unique(
-            rows[places - 1] * size + tokens[places], return_inverse=True, return_counts=True
-        )
+        # Hashing, unlike sorting, is linear however often a key repeats.
+        new_rows, keys = pd.factorize(rows[places - 1] * size + tokens[places], sort=True)
+        counts = np.bincount(new_rows)
         suffixes = np.empty_like(keys)
         suffixes[new_rows] = rows[places]
         rows[places] = new_rows

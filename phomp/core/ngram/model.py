@@ -7,12 +7,13 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from phomp.core.errors import PhompError
+from phomp.core.errors import PhompError, needing
 from phomp.core.ngram.arpa import format_arpa, parse_arpa
 from phomp.core.ngram.kneser_ney import estimate
 from phomp.core.ngram.levels import END, MARKERS, START, UNKNOWN, Level, Unit, split
@@ -84,15 +85,19 @@ class NgramModel:
 
     def score(self, sentence: str) -> float:
         """log10 P(sentence), between its start and end markers, as kenlm gives it."""
+        return sum(log10_prob for log10_prob, _ in self.matches(sentence))
+
+    def matches(self, sentence: str) -> list[tuple[float, int]]:
+        """For each token and the end: its log10 probability, and the length of its n-gram."""
         ids = [self.ids.get(token, UNKNOWN) for token in split(sentence, self.unit)]
         rows = tokens = np.array([START, *ids, END])
-        log10_probs = self.levels[0].log10_probs[tokens].astype(float)
-        for below, level in zip(self.levels, self.levels[1:], strict=False):
+        log10_probs, lengths = self.levels[0].log10_probs[tokens].astype(float), np.ones_like(rows)
+        for length, (below, level) in enumerate(pairwise(self.levels), 2):
             contexts = np.r_[-1, rows[:-1]]
             rows = level.find(contexts * len(self.tokens) + tokens)
             log10_probs[contexts >= 0] += below.log10_backoffs[contexts[contexts >= 0]]
-            log10_probs[rows >= 0] = level.log10_probs[rows[rows >= 0]]
-        return float(log10_probs[1:].sum())
+            log10_probs[rows >= 0], lengths[rows >= 0] = level.log10_probs[rows[rows >= 0]], length
+        return list(zip(log10_probs[1:].tolist(), lengths[1:].tolist(), strict=True))
 
     def unigram_log10_prob(self, word: str) -> float:
         return float(self.levels[0].log10_probs[self.ids.get(word, UNKNOWN)])
@@ -123,15 +128,16 @@ class KenlmBinary(NgramModel):
     def save(self, path: StrPath) -> None:
         raise PhompError("A KenLM binary cannot be turned back into an ARPA file. Copy it instead.")
 
-    def score(self, sentence: str) -> float:
-        return self.kenlm.score(" ".join(split(sentence, "word")))
+    def matches(self, sentence: str) -> list[tuple[float, int]]:
+        return [each[:2] for each in self.kenlm.full_scores(" ".join(split(sentence, "word")))]
 
     def unigram_log10_prob(self, word: str) -> float:
         return self.kenlm.score(word, bos=False, eos=False)
 
 
 def _open_in_kenlm(file: Path, name: str) -> Any:
-    import kenlm
+    with needing("pyctcdecode ufal-kenlm", f"KenLM, which reads {name},"):
+        import kenlm
 
     config = kenlm.Config()
     config.show_progress = False
