@@ -1,0 +1,128 @@
+"""The command that compares decoders on transcribed recordings."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from phomp.cli import speech
+from phomp.cli.console import note, showing_progress
+from phomp.core.errors import PhompError
+from phomp.core.paths import refuse_to_overwrite
+from phomp.speech.options import DEFAULT_MODEL, Weights
+
+commands = typer.Typer()
+
+_EACH = " Give it once, or once for each corpus."
+_SKIPPED_NAMED = 10
+
+
+@commands.command()
+def evaluate(
+    manifests: Annotated[
+        list[Path], typer.Argument(help="Tables, TextGrid or ELAN files, folders or zips.")
+    ],
+    out: Annotated[Path, typer.Option(help="A folder. A stopped run goes on from what is there.")],
+    model: Annotated[list[str] | None, typer.Option(help="A CTC model." + _EACH)] = None,
+    language: Annotated[list[str] | None, typer.Option(help="For MMS, a code." + _EACH)] = None,
+    text: Annotated[
+        list[Path] | None,
+        typer.Option(help="For the n-grams, in place of the train split." + _EACH),
+    ] = None,
+    lm: Annotated[list[Path] | None, typer.Option(help="An ARPA or KenLM file." + _EACH)] = None,
+    word_list: speech.WordList = None,
+    tune: Annotated[
+        bool, typer.Option("--tune", help="Search α and β on other clips, and save the settings.")
+    ] = False,
+    split: Annotated[
+        Literal["train", "dev", "test", "all"] | None,
+        typer.Option(help="What to score. [default: test, or else dev]"),
+    ] = None,
+    tier: Annotated[str | None, typer.Option(help="TextGrid or ELAN tiers, with commas.")] = None,
+    paper_cleanup: Annotated[
+        bool, typer.Option("--paper-cleanup", help="Compare with case and full stops.")
+    ] = False,
+    allow_leak: Annotated[
+        bool, typer.Option("--allow-leak", help="Take an --lm that has seen the sentences, marked.")
+    ] = False,
+    seed: Annotated[int, typer.Option(help="For any split that must be drawn.")] = 0,
+    beam_width: speech.Width = None,
+    alpha: speech.Alpha = None,
+    beta: speech.Beta = None,
+    open_alpha: speech.OpenAlpha = None,
+    open_beta: speech.OpenBeta = None,
+    engine: speech.Search = "numba",
+    precision: speech.Arithmetic = "auto",
+) -> None:
+    """Measure every decoder's error rates, and recommend one."""
+    from phomp.core.checkpoints import locate
+    from phomp.core.paths import existing_file
+    from phomp.speech.corpus import load_corpus
+    from phomp.speech.evaluation.files import FILES
+
+    # Every input is checked before the long part starts.
+    inputs = [*(text or ()), *(lm or ())]
+    refuse_to_overwrite([out / name for name in FILES], [*manifests, *map(existing_file, inputs)])
+    sources = _for_each(
+        len(manifests), model=model or [DEFAULT_MODEL], language=language, text=text, lm=lm
+    )
+    weights = speech.given(
+        beam_width=beam_width, alpha=alpha, beta=beta, open_alpha=open_alpha, open_beta=open_beta
+    )
+    shared: dict[str, Any] = {
+        "weights": Weights(**weights),
+        "engine": engine,
+        "precision": precision,
+        "word_list": word_list,
+    }
+    shared |= {
+        "split": split,
+        "tune": tune,
+        "paper_cleanup": paper_cleanup,
+        "allow_leak": allow_leak,
+        "seed": seed,
+    }
+    corpora = [
+        load_corpus(path, tier=tier, seed=seed, paper_cleanup=paper_cleanup) for path in manifests
+    ]
+    names = [corpus.name for corpus in corpora]
+    with showing_progress() as progress:
+        for each in sources:
+            locate(each["model"].strip(), progress)
+        from phomp.charts.evaluation import save_report
+        from phomp.speech.evaluation.advice import advise
+        from phomp.speech.evaluation.run import Setup, evaluate
+
+        results = []
+        for number, (corpus, each) in enumerate(zip(corpora, sources, strict=True), 1):
+            if names.count(corpus.name) > 1:
+                corpus = replace(corpus, name=f"{corpus.name} ({number})")
+            results.append(evaluate(corpus, Setup(**each, **shared), out, progress))
+        progress("Writing the report", None)
+        report, *files = save_report(results, out)
+
+    for found in results:
+        note(f"{found.corpus}: {' '.join(found.notes)}")
+        for name, reason in found.skipped[:_SKIPPED_NAMED]:
+            note(f"Skipped {name}: {reason}")
+        print(f"{found.corpus}: {len(found.scored):,} clips scored, {len(found.skipped):,} skipped")
+        for name, row in found.summary.iterrows():
+            rates = (
+                f"{r.upper()} {row[r]:5.1f} ({row[f'{r}_low']:.1f} to {row[f'{r}_high']:.1f})"
+                for r in ("wer", "cer")
+            )
+            mark = "  (has seen these sentences)" * row.lm_has_seen_the_sentences
+            print(f"  {name:12}" + "".join(f"{rate:30}" for rate in rates).rstrip() + mark)
+        print(" ".join(advise(found).sentences))
+    for path in files:
+        if path.suffix == ".json":
+            note(f"Use the tuned settings with: phomp transcribe AUDIO --settings {path}")
+    note(f"The report is {report}, with its tables beside it.")
+
+
+def _for_each(count: int, **options: list[Any] | None) -> list[dict[str, Any]]:
+    for name, values in options.items():
+        if values and len(values) not in (1, count):
+            raise PhompError(f"--{name} is given {len(values)} times for {count} corpora.{_EACH}")
+    return [{name: v[n % len(v)] for name, v in options.items() if v} for n in range(count)]

@@ -1,0 +1,1 @@
+"""Which decoder serves a corpus best, and how well."""

@@ -1,0 +1,124 @@
+"""Keep the sentences under evaluation away from the language models."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+import regex
+
+from phomp.core.ngram import NgramModel
+from phomp.speech.lexicon import Lexicon
+from phomp.speech.normalize import UNSPACED, Alphabet, split_sentences
+
+LONG_WORDS = 5
+_LETTER = r"[[\p{L}\p{M}\p{N}]--[ʼʻ]]"
+_RUN = regex.compile(rf"{UNSPACED}\p{{M}}*|[{_LETTER}--{UNSPACED}]+", regex.V1)
+_WORD = regex.compile(rf"{UNSPACED}|\S*?{_LETTER}[\S--{UNSPACED}]*", regex.V1)
+_DOTS = str.maketrans({"ı": "i", "\N{COMBINING DOT ABOVE}": None})  # Turkish has two kinds of i
+
+
+class Purged(NamedTuple):
+    lines: tuple[str, ...]
+    sentences: int
+    """How many different sentences were found and taken out."""
+
+
+class Overlap(NamedTuple):
+    known: list[str]
+    """The long sentences whose every stretch of the model's order is one of its n-grams."""
+    long: int
+
+    @property
+    def is_leak(self) -> bool:
+        return 2 * len(self.known) > self.long
+
+
+def purge(lines: Sequence[str], references: Iterable[str]) -> Purged:
+    """Take references, and their sentences, out of a text, whatever their case and punctuation.
+
+    Long ones go wherever they stand, even across lines; the words around them stay.
+
+    >>> purge(["Yes!", "So we all went home early, yes."], ["yes", "We all went home early."])
+    Purged(lines=('So', 'yes'), sentences=2)
+    """
+    units = {part for text in references for part in (text, *split_sentences(text))}
+    keys = {_key(unit) for unit in units} - {""}
+    long = {_key(unit) for unit in units if len(_WORD.findall(unit)) >= LONG_WORDS}
+    found, sentences = set(), []
+    for line in lines:
+        parts = split_sentences(unicodedata.normalize("NFC", line))
+        for part in [line] if len(parts) > 1 and _key(line) in keys else parts:
+            if (key := _key(part)) in keys:
+                found.add(key)
+            else:
+                sentences.append(part)
+
+    runs = [_RUN.findall(_folded(sentence)) for sentence in sentences]
+    is_cut = bytearray(sum(map(len, runs)))
+    for key, start, end in _occurrences([run for each in runs for run in each], long):
+        found.add(key)
+        is_cut[start:end] = b"\1" * (end - start)
+    kept: list[str] = []
+    for sentence, each, end in zip(sentences, runs, accumulate(map(len, runs)), strict=True):
+        cuts = is_cut[end - len(each) : end]
+        kept += _uncut(sentence, cuts) if any(cuts) else [sentence]
+    return Purged(tuple(kept if found else lines), len(found))
+
+
+def overlap(lm: NgramModel, references: Iterable[str], alphabet: Alphabet) -> Overlap:
+    """Order 1 and character models know nearly any sentence, so they tell nothing."""
+    if lm.order < 2 or lm.unit != "word":
+        return Overlap([], 0)
+    spelled = Lexicon.of(lm, alphabet.labels).words
+
+    def holds(words: list[str]) -> bool:
+        lengths = [length for _, length in lm.matches(" ".join(words))[lm.order - 1 : -1]]
+        return set(lengths) == {lm.order}
+
+    def is_known(text: str) -> bool:
+        # The model may be of the text as it was written, or in any one case.
+        words = alphabet.normalize(text).split()
+        forms = [text, " ".join(words).lower(), " ".join(spelled.get(word, word) for word in words)]
+        return any(holds(form.split()) for form in forms)
+
+    long = [
+        text for text in dict.fromkeys(references) if len(text.split()) >= max(LONG_WORDS, lm.order)
+    ]
+    return Overlap(
+        [text for text in long if all(map(is_known, _checked_parts(text, lm)))], len(long)
+    )
+
+
+def _checked_parts(text: str, lm: NgramModel) -> list[str]:
+    """A model of one sentence a line has no n-gram across two."""
+    return [part for part in split_sentences(text) if len(part.split()) >= lm.order] or [text]
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold().translate(_DOTS)
+
+
+def _key(text: str) -> str:
+    return "".join(_RUN.findall(_folded(text)))
+
+
+def _occurrences(runs: list[str], keys: set[str]) -> Iterator[tuple[str, int, int]]:
+    """Each key that whole runs of letters spell, with the first run and the one after the last."""
+    letters, width = "".join(runs), min(map(len, keys), default=0)
+    lengths = defaultdict(set)
+    for key in keys:
+        lengths[key[:width]].add(len(key))
+    run_at = {offset: run for run, offset in enumerate(accumulate(map(len, runs), initial=0))}
+    for offset, run in run_at.items():
+        for length in lengths.get(letters[offset : offset + width], ()):
+            if offset + length in run_at and (key := letters[offset : offset + length]) in keys:
+                yield key, run, run_at[offset + length]
+
+
+def _uncut(sentence: str, cuts: bytearray) -> Iterator[str]:
+    for is_cut, marked in groupby(zip(cuts, _RUN.finditer(sentence), strict=False), lambda m: m[0]):
+        if not is_cut:
+            runs = [run for _, run in marked]
+            yield sentence[runs[0].start() : runs[-1].end()]
