@@ -1,6 +1,9 @@
 """What the tabs share."""
 
+import shutil
+import tempfile
 import threading
+import weakref
 from collections.abc import Collection, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -22,6 +25,7 @@ _TEMPLATE_MARKS = {ord(mark): f"&#{ord(mark)};" for mark in "{}$`\\"}
 SCORING = ("charts.pairs", "symbolism.scoring")
 SPEECH = ("speech.transcribe", "charts.speech")
 RESEARCH = ("charts.report",)
+LAB = ("speech.evaluation.run", "charts.evaluation", "speech.adapt.run")
 STUDY = ("charts.study",)
 _importing = threading.Lock()
 _imported: set[str] = set()
@@ -46,6 +50,13 @@ def problem(error: PhompError) -> str:
 def reporter(progress: gr.Progress) -> Progress:
     """The core's progress, on Gradio's bar."""
     return lambda message, share: progress(share or 0, desc=message)
+
+
+def scratch_folder(owner: object) -> Path:
+    """For a visitor's downloads. It goes when its owner does."""
+    folder = tempfile.mkdtemp(prefix="phomp-")
+    weakref.finalize(owner, shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
 
 
 def import_libraries(modules: Sequence[str]) -> None:

@@ -4,54 +4,63 @@ import threading
 import time
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Self
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from phomp.core.errors import PhompError
 from phomp.core.progress import Progress
 from phomp.core.tables import read_lines
-from phomp.speech.options import DECODER_NAMES
-from phomp.ui.common import render
+from phomp.speech.emissions import Emissions
+from phomp.speech.options import DECODER_NAMES, Engine, Precision, Weights
+from phomp.speech.settings import Settings
+from phomp.ui.common import render, scratch_folder
 
 if TYPE_CHECKING:
     from phomp.core.ngram import NgramModel
-    from phomp.speech.acoustic import Emissions
+    from phomp.speech.lineup import Lineup, Transcript
     from phomp.speech.normalize import Alphabet
-    from phomp.speech.transcribe import Transcript
 
 _HOSTED_MINUTES = 10
 _MAX_REFERENCE = 500_000
+_TEXTS_LISTED = 6
+_REASONS_SHOWN = 25
 
 
 @dataclass(frozen=True)
 class Order:
-    """The tab's controls. Gradio files an upload by its content, so a path identifies it."""
+    """What to hear and read. Gradio files an upload by its content, so a path identifies it."""
 
     audio: str | None
     model: str
     language: str | None
+    precision: Precision
     pasted: str | None
     text_file: str | None
     lm_file: str | None
     word_list: str | None
-    beam_width: int
-    alpha: float
-    beta: float
+    settings_file: str | None
 
-    def searching(self, beam_width: int, alpha: float, beta: float) -> Self:
-        return replace(self, beam_width=beam_width, alpha=alpha, beta=beta)
-
-    @property
-    def lines(self) -> list[str] | None:
+    def sources(self, *, local: bool) -> dict[str, Any]:
+        """A `Transcriber`'s text and models: those on the page, or else a settings file's."""
+        saved = Settings.load(self.settings_file).arguments if self.settings_file else {}
         pasted = (self.pasted or "").strip().splitlines()
-        return pasted + read_lines(self.text_file) if self.text_file else pasted or None
+        lines = pasted + read_lines(self.text_file) if self.text_file else pasted
+        lm_file = self.lm_file or (saved.get("lm") if local else None)
+        return {
+            "text": lines or saved.get("text"),
+            "lm": _ready_made(lm_file) if lm_file else None,
+            "word_list": (self.word_list or "").strip() or saved.get("word_list"),
+        }
 
 
 @dataclass(frozen=True)
 class _Heard:
-    source: tuple[str | None, ...]
-    emissions: "Emissions"
+    audio: str
+    version: str
+    emissions: Emissions
     opening: np.ndarray
     sample_rate: int
     seconds: float
@@ -59,6 +68,7 @@ class _Heard:
 
 @dataclass(frozen=True)
 class _Shown:
+    lineup: "Lineup"
     transcripts: dict[str, "Transcript"]
     alphabet: "Alphabet"
     note: str
@@ -68,8 +78,7 @@ class _Shown:
 
 class Desk:
     def __init__(self) -> None:
-        self.order: Order | None = None
-        """What the transcripts on the page were made with."""
+        self.shown: _Shown | None = None
         self._heard: _Heard | None = None
         self._drawn: _Heard | None = None
         self.in_use = threading.Lock()
@@ -78,46 +87,57 @@ class Desk:
         """Gradio copies the empty desk for each visitor, and a lock cannot be copied."""
         return Desk()
 
-    def transcribe(self, order: Order, progress: Progress, *, local: bool) -> None:
+    def transcribe(
+        self, order: Order, engine: Engine, weights: Weights, progress: Progress, *, local: bool
+    ) -> None:
         from phomp.charts.speech import SHOWN_S
         from phomp.speech.audio import MAX_MINUTES
         from phomp.speech.transcribe import Transcriber
 
         transcriber = Transcriber(
             order.model or "",
-            order.lines,
-            lm=_ready_made(order.lm_file) if order.lm_file else None,
+            **order.sources(local=local),
+            **vars(weights),
             language=order.language or None,
-            word_list=(order.word_list or "").strip() or None,
-            beam_width=order.beam_width,
-            alpha=order.alpha,
-            beta=order.beta,
+            engine=engine,
+            precision=order.precision,
+            store=local,
             progress=progress,
         )
-        source = (order.audio, transcriber.version)
+        listener, lineup, audio = transcriber.listener, transcriber.lineup, str(order.audio)
         heard = earlier = self._heard
-        if heard is None or heard.source != source:
-            started, rate = time.perf_counter(), transcriber.sample_rate
-            samples = transcriber.read(str(order.audio), MAX_MINUTES if local else _HOSTED_MINUTES)
-            emissions = transcriber.listen(samples, progress)
-            opening = samples[: SHOWN_S * rate].copy()
-            heard = _Heard(source, emissions, opening, rate, time.perf_counter() - started)
-        self._heard = heard
-        transcripts = dict(transcriber.decode(heard.emissions, progress))
-        self._shown = _Shown(
-            transcripts, transcriber.alphabet, transcriber.note, heard, heard is earlier
+        if heard is None or (heard.audio, heard.version) != (audio, listener.version):
+            started, rate = time.perf_counter(), listener.sample_rate
+            recording = listener.open(audio, MAX_MINUTES if local else _HOSTED_MINUTES)
+            emissions = listener.listen(recording, progress)
+            opening, seconds = (
+                recording.opening[: SHOWN_S * rate].copy(),
+                time.perf_counter() - started,
+            )
+            heard = self._heard = _Heard(audio, listener.version, emissions, opening, rate, seconds)
+        transcripts = lineup.decode(heard.emissions, progress, _TEXTS_LISTED)
+        self.shown = _Shown(
+            lineup, transcripts, listener.alphabet, transcriber.note, heard, heard is earlier
         )
-        self.order = order
+
+    def decode_again(self, engine: Engine, weights: Weights) -> None:
+        if shown := self.shown:
+            lineup = replace(shown.lineup, weights=weights, engine=engine)
+            transcripts = lineup.decode(shown.heard.emissions, n_best=_TEXTS_LISTED)
+            if self.shown is shown:  # the recording may have been cleared meanwhile
+                self.shown = replace(shown, lineup=lineup, transcripts=transcripts, was_reused=True)
 
     def put_away(self) -> None:
         """The page shows no transcripts and no figure any more."""
-        self.order = self._drawn = None
+        self.shown = self._drawn = None
 
     def page(self, reference: str | None) -> str:
         from phomp.speech.comparison import compare
         from phomp.speech.error_rates import count_errors
 
-        shown, errors, fault = self._shown, {}, ""
+        if not (shown := self.shown):
+            return ""
+        errors, fault = {}, ""
         texts = {name: each.text for name, each in shown.transcripts.items()}
         try:
             if len(reference or "") > _MAX_REFERENCE:
@@ -135,12 +155,42 @@ class Desk:
             fault=fault,
         )
 
+    def why(self, name: str) -> str:
+        """One decoder's best texts, and what made it change greedy's words."""
+        from phomp.speech.comparison import excerpt_of_changes
+        from phomp.speech.reasons import reasons
+
+        if not (shown := self.shown) or name not in shown.lineup.decoders:
+            return ""
+        decoder, transcript = shown.lineup.decoders[name], shown.transcripts[name]
+        found = reasons(decoder, shown.transcripts["greedy"].text, transcript.text)
+        return render(
+            "why.html",
+            name=name,
+            decoder=decoder,
+            listed=[
+                (each, excerpt_of_changes(transcript.text, each.text)) for each in transcript.n_best
+            ],
+            reasons=list(islice(found, _REASONS_SHOWN)),
+            has_more=next(found, None) is not None,
+        )
+
+    def save(self, name: str) -> list[str]:
+        """Every format; text and subtitles hold this decoder's transcript."""
+        from phomp.speech.export import FORMATS, save_transcripts
+
+        if not (shown := self.shown):
+            return []
+        words = {decoder: each.words for decoder, each in shown.transcripts.items()}
+        folder, duration_s = scratch_folder(self), shown.heard.emissions.duration_s
+        audio = folder / Path(shown.heard.audio).name  # where ELAN will look: beside its file
+        return list(map(str, save_transcripts(words, audio, duration_s, folder, FORMATS, name)))
+
     def new_figure(self) -> Any:
         """The recording's figure, unless the page has it already."""
         from phomp.charts.speech import spectrogram
 
-        heard = self._heard
-        if heard is None or heard is self._drawn:
+        if not self.shown or (heard := self.shown.heard) is self._drawn:
             return None
         self._drawn = heard
         return spectrogram(heard.opening, heard.sample_rate, heard.emissions)

@@ -1,16 +1,15 @@
 """The Speech tab."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import fields
 from functools import partial
 from typing import Any
 
 import gradio as gr
 
-from phomp.core.checkpoints import locate
 from phomp.core.errors import PhompError
 from phomp.speech.examples import Example, examples
-from phomp.speech.languages import adapter_languages, language_label
-from phomp.speech.options import DEFAULT_MODEL, MODEL_LABELS, SearchOptions
+from phomp.speech.options import DECODER_NAMES, MODEL_LABELS, Engine, Weights
 from phomp.ui.common import (
     AT_ONCE,
     SPEECH,
@@ -21,9 +20,10 @@ from phomp.ui.common import (
     render,
     reporter,
 )
+from phomp.ui.speech_controls import model_controls, search_controls, text_controls
 from phomp.ui.speech_desk import Desk, Order
 
-_UNKNOWN_LANGUAGE = [("As the model's card says", ""), ("English", "en")]
+_EXPLAINED_FIRST = "5-gram"
 
 
 def build(*, local: bool) -> None:
@@ -52,52 +52,88 @@ def build(*, local: bool) -> None:
         )
     results = html(elem_id="speech-results", min_height=90)
     with gr.Accordion("Search settings", open=False):
-        sliders = _search_settings()
+        search = search_controls()
+    with gr.Column(visible=False) as details:
+        explained = gr.Radio(
+            [*DECODER_NAMES[1:], "custom"],
+            value=_EXPLAINED_FIRST,
+            label="Why did it choose these words?",
+            elem_id="speech-explained",
+        )
+        why = html(elem_id="speech-why")
+        save = gr.Button("Save as text, subtitles, Praat and ELAN files", elem_id="speech-save")
+        files = gr.File(label="Downloads", visible=False, interactive=False, elem_id="speech-files")
     with gr.Accordion("Your own text or n-gram model", open=False):
-        sources = _text_settings()
-    with gr.Accordion("Acoustic model and language", open=False):
-        model, language = _model_settings(local=local)
+        sources = text_controls()
+    with gr.Accordion("Acoustic model, language and tuned settings", open=False):
+        hearing, settings_file = model_controls(search[1:], local=local)
     chart = gr.Plot(show_label=False, visible=False, elem_id="speech-chart")
     desk = gr.State(Desk())  # copied for each visitor
 
-    def show(
-        desk: Desk, order_of: Callable[[], Order | None], reference: str, progress: gr.Progress
-    ) -> Iterator[tuple[Any, Any]]:
+    def hidden(message: str = "") -> dict[Any, Any]:
+        return {results: message, details: gr.Column(visible=False), chart: gr.Plot(visible=False)}
+
+    def show(desk: Desk, work: Callable[[], None], reference: str, name: str) -> Iterator[Any]:
         try:
             with desk.in_use:  # a slider may move during a transcription
-                if order := order_of():
-                    if not order.audio:
-                        raise PhompError("Record, upload or pick an example, and let it upload.")
-                    check_offered(order.model, MODEL_LABELS, local=local)
-                    progress(0, desc="Starting")
-                    import_libraries(SPEECH)
-                    desk.transcribe(order, reporter(progress), local=local)
-            yield desk.page(reference) if order else gr.skip(), gr.skip()
-            if order and (figure := desk.new_figure()):
-                yield gr.skip(), gr.Plot(figure, visible=True)
+                work()
         except PhompError as error:
             desk.put_away()
-            yield problem(error), gr.Plot(visible=False)
+            yield hidden(problem(error))
+        if not (shown := desk.shown):
+            yield gr.skip()
+            return
+        names = list(shown.lineup.decoders)
+        name = name if name in names else names[-1]
+        yield {
+            results: desk.page(reference),
+            details: gr.Column(visible=True),
+            explained: gr.Radio(choices=names, value=name),
+            why: desk.why(name),
+            files: gr.File(None, visible=False),
+        }
+        if figure := desk.new_figure():
+            yield {chart: gr.Plot(figure, visible=True)}
 
     def transcribe(
-        desk: Desk, reference: str, progress: gr.Progress = gr.Progress(), *settings: Any
-    ) -> Iterator[tuple[Any, Any]]:
-        yield from show(desk, lambda: Order(*settings), reference, progress)
+        desk: Desk, reference: str, name: str, progress: gr.Progress = gr.Progress(), *settings: Any
+    ) -> Iterator[Any]:
+        order = Order(*settings[: len(fields(Order))])
+        engine, *weights = settings[len(fields(Order)) :]
+
+        def work() -> None:
+            if not order.audio:
+                raise PhompError("Record, upload or pick an example, and let it upload.")
+            check_offered(order.model, MODEL_LABELS, local=local)
+            progress(0, desc="Starting")
+            import_libraries(SPEECH)
+            desk.transcribe(order, engine, Weights(*weights), reporter(progress), local=local)
+
+        yield from show(desk, work, reference, name)
 
     def decode_again(
-        desk: Desk, reference: str, progress: gr.Progress = gr.Progress(), *settings: Any
-    ) -> Iterator[tuple[Any, Any]]:
-        yield from show(
-            desk, lambda: desk.order and desk.order.searching(*settings), reference, progress
-        )
+        desk: Desk, reference: str, name: str, engine: Engine, *weights: Any
+    ) -> Iterator[Any]:
+        if None not in weights:  # a slider's box is empty while a number is typed
+            yield from show(
+                desk, lambda: desk.decode_again(engine, Weights(*weights)), reference, name
+            )
 
+    def start_afresh(desk: Desk, typed: str) -> dict[Any, Any]:
+        """The last recording's transcripts, and an example's sentence, are not the next one's."""
+        desk.put_away()
+        is_an_examples = any(typed == each.sentence for each in examples())
+        return {**hidden(), reference: "" if is_an_examples else gr.skip()}
+
+    outputs = [results, details, explained, why, files, chart]
     listening: dict[str, Any] = {
-        "outputs": [results, chart],
+        "outputs": outputs,
         "show_progress_on": results,
         "concurrency_limit": 4,
         "trigger_mode": "always_last",
     }
-    everything = [desk, reference, audio, model, language, *sources, *sliders]
+    view = [desk, reference, explained]
+    everything = [*view, audio, *hearing, *sources, settings_file, *search]
     run.click(transcribe, everything, **listening, api_name="transcribe")
     listening["api_visibility"] = "private"
     for example, button in buttons.items():
@@ -105,11 +141,13 @@ def build(*, local: bool) -> None:
             partial(_example, example=example), desk, [audio, reference], **AT_ONCE
         )
         chosen.then(transcribe, everything, **listening)
-    moved = [slider.change for slider in sliders]
-    gr.on(moved, decode_again, [desk, reference, *sliders], show_progress="hidden", **listening)
+    moved = [control.change for control in search]
+    gr.on(moved, decode_again, [*view, *search], show_progress="hidden", **listening)
     reference.change(_rescore, [desk, reference], results, trigger_mode="always_last", **AT_ONCE)
+    explained.input(_explain, [desk, explained], [why, files], **AT_ONCE)
+    save.click(_save, [desk, explained], files, api_visibility="private")
     replaced = [audio.upload, audio.start_recording, audio.clear]
-    gr.on(replaced, _start_afresh, [desk, reference], [reference, results, chart], **AT_ONCE)
+    gr.on(replaced, start_afresh, [desk, reference], [reference, *outputs], **AT_ONCE)
 
 
 def _example(desk: Desk, example: Example) -> tuple[str, str]:
@@ -117,71 +155,13 @@ def _example(desk: Desk, example: Example) -> tuple[str, str]:
     return str(example.path), example.sentence
 
 
-def _start_afresh(desk: Desk, reference: str) -> tuple[Any, ...]:
-    """The last recording's transcripts, and an example's sentence, are not the next one's."""
-    desk.put_away()
-    is_an_examples = any(reference == each.sentence for each in examples())
-    return "" if is_an_examples else gr.skip(), "", gr.Plot(visible=False)
-
-
 def _rescore(desk: Desk, reference: str) -> Any:
-    return desk.page(reference) if desk.order else gr.skip()
+    return desk.page(reference) or gr.skip()
 
 
-def _search_settings() -> list[gr.Slider]:
-    paper = SearchOptions()
-    with gr.Row():
-        return [
-            gr.Slider(1, 500, paper.beam_width, step=1, label="Beam width", elem_id="speech-width"),
-            gr.Slider(
-                0, 2, paper.alpha, step=0.05, label="α: n-gram weight", elem_id="speech-alpha"
-            ),
-            gr.Slider(-5, 5, paper.beta, step=0.1, label="β: word bonus", elem_id="speech-beta"),
-        ]
+def _explain(desk: Desk, name: str) -> tuple[str, Any]:
+    return desk.why(name), gr.File(None, visible=False)
 
 
-def _text_settings() -> list[Any]:
-    pasted = gr.Textbox(
-        label="Sentences for the 2-gram and the 5-gram",
-        info="They replace the built-in English text. Press Transcribe to use them.",
-        lines=3,
-        max_lines=8,
-        elem_id="speech-text",
-    )
-    with gr.Row():
-        text = gr.File(label="A text file of sentences", height=130, elem_id="speech-text-file")
-        lm = gr.File(label="An ARPA or KenLM binary file", height=130, elem_id="speech-lm")
-    word_list = gr.Textbox(
-        label="Add a language's commonest words to your text",
-        placeholder="A code that wordfreq knows, such as en, fi or tr (optional)",
-        max_lines=1,
-        elem_id="speech-word-list",
-    )
-    return [pasted, text, lm, word_list]
-
-
-def _model_settings(*, local: bool) -> tuple[gr.Dropdown, gr.Dropdown]:
-    with gr.Row():
-        model = gr.Dropdown(
-            [(label, name) for name, label in MODEL_LABELS.items()],
-            value=DEFAULT_MODEL,
-            label="CTC model" + ": choose one, or type a Hub name or a folder" * local,
-            allow_custom_value=local,
-            elem_id="speech-model",
-        )
-        language = gr.Dropdown(
-            _UNKNOWN_LANGUAGE, value="", label="Language", elem_id="speech-language"
-        )
-    fault = html()
-
-    def list_languages(name: str) -> tuple[Any, str]:
-        try:
-            check_offered(name or "", MODEL_LABELS, local=local)
-            codes = adapter_languages(locate((name or "").strip()))
-        except PhompError as error:
-            return gr.Dropdown(choices=_UNKNOWN_LANGUAGE, value=""), problem(error)
-        choices = sorted((language_label(code), code) for code in codes) or _UNKNOWN_LANGUAGE
-        return gr.Dropdown(choices=choices, value="eng" if "eng" in codes else choices[0][1]), ""
-
-    model.change(list_languages, model, [language, fault], api_visibility="private")
-    return model, language
+def _save(desk: Desk, name: str) -> Any:
+    return gr.File(desk.save(name) or None, visible=bool(desk.shown))

@@ -5,6 +5,8 @@ import soundfile
 from playwright.sync_api import expect
 
 from phomp import NgramModel
+from phomp.speech.options import Weights
+from phomp.speech.settings import Settings
 from tests.test_transcribe import CLEAR, FAST, SAID
 
 
@@ -14,11 +16,11 @@ def upload(page, where, file):
     expect(page.locator(f"#{where}").get_by_label("Clear", exact=True)).to_be_visible()
 
 
-def test_an_upload_gives_four_transcripts_then_error_rates(visit):
+def test_an_upload_gives_five_transcripts_then_error_rates(visit):
     page = visit("Speech")
     upload(page, "speech-audio", CLEAR)
     page.click("#speech-run")
-    for name in ("greedy", "beam", "2-gram", "5-gram"):
+    for name in ("greedy", "beam", "2-gram", "5-gram", "open-vocab"):
         expect(page.locator(f"#transcript-{name}")).to_have_text(SAID)
     expect(page.locator("#speech-note")).to_contain_text("All transcripts are identical")
     expect(page.locator("#speech-chart .hm image")).to_have_count(2)
@@ -31,6 +33,14 @@ def test_an_example_differs_until_alpha_is_zero_with_no_new_acoustic_pass(visit)
     page = visit("Speech")
     page.get_by_role("button", name="Fast speech").click()
     expect(page.locator("#transcript-5-gram mark").first).to_have_text("DICTIONARY")
+    expect(page.locator(".reasons")).to_contain_text(re.compile(r"from the .*“.*DICTIONARY”"))
+    expect(page.locator(".n-best tr")).to_have_count(7)
+    page.locator("#speech-explained").get_by_label("open-vocab").click()
+    expect(page.locator("#speech-why")).to_contain_text("best texts of open-vocab")
+    page.click("#speech-save")
+    with page.expect_download() as download:
+        page.locator("#speech-files a[download='fast.srt']").click()
+    assert "DICTIONARY" in download.value.path().read_text()
     page.get_by_role("button", name="Search settings").click()
     page.fill("#speech-alpha input[type=number]", "0")
     expect(page.locator("#transcript-5-gram")).to_have_text(page.inner_text("#transcript-beam"))
@@ -77,6 +87,23 @@ def test_an_mms_model_offers_its_languages_and_waits_for_text(visit, tiny_mms):
     page.click("#speech-run")
     expect(page.locator("#transcript-greedy")).to_have_text(re.compile("^[абвгд ]+$"))
     expect(page.locator("#speech-results")).to_contain_text("Waiting for some text")
+
+
+def test_tuned_settings_bring_their_model_text_and_weights(visit, tiny_mms, tmp_path):
+    weights = Weights(open_alpha=1.25)
+    tuned = Settings(
+        model=tiny_mms, language="rus", weights=weights, recommended="beam", sentences=["да"]
+    )
+    tuned.save(tmp_path / "settings.json")
+    page = visit("Speech")
+    upload(page, "speech-audio", CLEAR)
+    page.get_by_role("button", name="Acoustic model").click()
+    upload(page, "speech-settings", tmp_path / "settings.json")
+    expect(page.locator("#speech-language input")).to_have_value("Russian (rus)")
+    page.click("#speech-run")
+    expect(page.locator("#transcript-open-vocab")).to_have_text(re.compile("^[абвгд ]+$"))
+    page.locator("#speech-explained").get_by_label("open-vocab").click()
+    expect(page.locator("#speech-why")).to_contain_text("1.25 × language")
 
 
 def test_no_recording_and_a_silent_one_get_a_message(visit, tmp_path):

@@ -32,7 +32,7 @@ from phomp.speech.sparsity import measure
 
 CACHE_FOLDER = "clips"
 _NORMALISATIONS = {
-    False: "in the model's own case and alphabet: punctuation that it lacks goes, every letter stays",
+    False: "in the model's own case and alphabet, with every letter but no other punctuation",
     True: "after the paper's clean-up, which keeps case and full stops",
 }
 
