@@ -82,8 +82,29 @@ def load(kind: ModelKind[T], name: str, progress: Progress = silent) -> T:
     if (model := _cache.get(key)) is not None:
         return model
 
-    progress(f"Loading {name}", None)
     device = best_device()
+    size = _prepare(kind, checkpoint, device, progress)
+    budget = min(_cache_budget_in_bytes(), 0.6 * _memory_in_bytes(device))
+    with _loading, _loading_errors(kind, name):
+        if (model := _cache.get(key)) is not None:
+            return model
+        return _cache.add(key, size, budget, lambda: _build(kind, checkpoint, device))
+
+
+def load_unshared(kind: ModelKind[T], checkpoint: Checkpoint, progress: Progress = silent) -> T:
+    """A copy outside the cache, which the caller may change."""
+    device = best_device()
+    _prepare(kind, checkpoint, device, progress)
+    with _loading, _loading_errors(kind, checkpoint.name):
+        return _build(kind, checkpoint, device)
+
+
+def _prepare(
+    kind: ModelKind, checkpoint: Checkpoint, device: torch.device, progress: Progress
+) -> int:
+    """Fetch the weights of a model that fits in memory. Gives its size in bytes."""
+    name = checkpoint.name
+    progress(f"Loading {name}", None)
     with _loading, _loading_errors(kind, name):
         size = _size_in_bytes(kind, checkpoint)
     if size > (memory := _memory_in_bytes(device)):
@@ -93,11 +114,7 @@ def load(kind: ModelKind[T], name: str, progress: Progress = silent) -> T:
         )
     checkpoint.fetch_weights(progress)
     progress(f"Loading {name}", None)
-    budget = min(_cache_budget_in_bytes(), 0.6 * memory)
-    with _loading, _loading_errors(kind, name):
-        if (model := _cache.get(key)) is not None:
-            return model
-        return _cache.add(key, size, budget, lambda: _build(kind, checkpoint, device))
+    return size
 
 
 def _cache_budget_in_bytes() -> float:
