@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.1.0"
+
 # Imported on first use, so that `import phomp` does not wait for torch.
 _HOMES = {
     "Decoder": "phomp.speech.decode",

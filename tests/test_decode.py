@@ -47,7 +47,7 @@ def test_the_language_model_settles_an_unsure_letter_in_any_case(engine):
 
 def test_open_vocab_spells_a_word_that_it_has_not_seen():
     log_probs = spoken([*"c", {"x": 0.6, "h": 0.4}, *"ats"])
-    lines = ["The hats, the chat; each chase."]
+    lines = ["The hats, the chat; each chase.", *["the chat"] * 300]
     assert Decoder(LABELS, NgramModel.train(lines)).decode(log_probs).text == "cxats"
     assert Decoder.open_vocabulary(LABELS, lines).decode(log_probs).text == "chats"
 
@@ -146,6 +146,7 @@ def test_arpa_and_binary_forms_give_the_same_text(corpus):
         (lambda: Decoder(LABELS).greedy(UNSURE * np.nan), "NaN"),
         (lambda: Decoder(LABELS, engine="pyctcdecode").decode(UNSURE * np.nan), "NaN"),
         (lambda: Decoder(LABELS).decode(np.exp(UNSURE)), "probabilities"),
+        (lambda: Decoder(LABELS, LM).lm_scores(["café"]), "cannot write"),
         (lambda: Decoder(["", "я"], lm=LM), "same alphabet"),
     ],
 )

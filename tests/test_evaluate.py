@@ -84,7 +84,7 @@ def test_tuned_settings_come_from_other_clips_and_load_in_transcribe(run, tmp_pa
         "--model",
         tiny_mms,
         "--language",
-        "tur",
+        "tr",
         "--beam-width",
         4,
         "--out",
@@ -98,6 +98,7 @@ def test_tuned_settings_come_from_other_clips_and_load_in_transcribe(run, tmp_pa
 
     saved = Settings.load(tmp_path / "out/settings.json")
     summary = pd.read_csv(tmp_path / "out/summary.csv", index_col="decoder")
+    assert saved.language == "tur"
     assert (len(saved.sentences), saved.weights.open_alpha) == (6, summary.alpha["open-vocab"])
     _, line, _ = run(
         "transcribe", tmp_path / "tr/14.wav", "--settings", tmp_path / "out/settings.json", "--json"
@@ -142,6 +143,17 @@ def test_a_corpus_own_train_split_stays_whole(run, tmp_path, tiny_mms):
     )
     assert "stays whole; evaluated sentences that it also has: 1." in notes
     assert pd.read_csv(tmp_path / "out/word_lengths.csv").in_lm.all()
+
+
+def test_results_among_the_recordings_replace_nothing_and_are_no_corpus(run, tmp_path, tiny_mms):
+    folder = write_corpus(tmp_path / "tr", ["train", "dev"]).parent
+    (folder / "speakers.csv").write_text("mine")
+    command = ("evaluate", folder, "--model", tiny_mms, "--language", "tur", "--out")
+    assert run(*command, folder)[0] == 2
+    assert (folder / "speakers.csv").read_text() == "mine"
+    first = run(*command, folder / "results")
+    assert (first[0], "nan" in first[1]) == (0, False)
+    assert run(*command, folder / "results") == first
 
 
 def test_adapted_clips_neither_score_nor_tune(tmp_path):
@@ -196,6 +208,9 @@ def test_a_model_of_other_sentences_with_the_same_words_is_no_leak():
     alphabet, said = Alphabet(["", " ", *"ABCDEF"]), ["A b c, d e f."]
     assert overlap(NgramModel.train(["f a b c d e f"], 3), said, alphabet).is_leak
     assert overlap(NgramModel.train(said, 3), said, alphabet).is_leak
+    assert overlap(
+        NgramModel.train(["a B c, D e f.", "A b C"], 3), ["a b c d e f"], alphabet
+    ).is_leak
     assert not overlap(NgramModel.train(["a b c", "d e f", "b c d"], 3), said, alphabet).is_leak
 
 

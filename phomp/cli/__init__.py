@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from phomp.cli import adapt, evaluate, pretrain, sparsity, speech, study, symbolism
+from phomp.cli import adapt, evaluate, hosting, pretrain, sparsity, speech, study, symbolism
 from phomp.cli.console import note
 from phomp.core.errors import PhompError
 
@@ -36,7 +36,7 @@ def app(
     launch(share=share, host=host, port=port, study=study_file)
 
 
-for group in (symbolism, pretrain, speech, adapt, evaluate, sparsity):
+for group in (symbolism, pretrain, speech, adapt, evaluate, sparsity, hosting):
     commands.add_typer(group.commands)
 commands.add_typer(study.commands, name="study")
 

@@ -1,8 +1,9 @@
 """The command that compares decoders on transcribed recordings."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -11,6 +12,9 @@ from phomp.cli.console import note, showing_progress
 from phomp.core.errors import PhompError
 from phomp.core.paths import refuse_to_overwrite
 from phomp.speech.options import DEFAULT_MODEL, Weights
+
+if TYPE_CHECKING:
+    from phomp.core.stats import Estimate
 
 commands = typer.Typer()
 
@@ -103,15 +107,12 @@ def evaluate(
         report, *files = save_report(results, out)
 
     for found in results:
-        note(f"{found.corpus}: {' '.join(found.notes)}")
+        note("\n".join(f"{found.corpus}: {each}" for each in found.notes))
         for name, reason in found.skipped[:_SKIPPED_NAMED]:
             note(f"Skipped {name}: {reason}")
         print(f"{found.corpus}: {len(found.scored):,} clips scored, {len(found.skipped):,} skipped")
         for name, row in found.summary.iterrows():
-            rates = (
-                f"{r.upper()} {row[r]:5.1f} ({row[f'{r}_low']:.1f} to {row[f'{r}_high']:.1f})"
-                for r in ("wer", "cer")
-            )
+            rates = (_described(found.rate(name, rate), rate) for rate in ("wer", "cer"))
             mark = "  (has seen these sentences)" * row.lm_has_seen_the_sentences
             print(f"  {name:12}" + "".join(f"{rate:30}" for rate in rates).rstrip() + mark)
         print(" ".join(advise(found).sentences))
@@ -119,6 +120,11 @@ def evaluate(
         if path.suffix == ".json":
             note(f"Use the tuned settings with: phomp transcribe AUDIO --settings {path}")
     note(f"The report is {report}, with its tables beside it.")
+
+
+def _described(estimate: "Estimate", rate: str) -> str:
+    interval = "" if math.isnan(estimate.low) else f" ({estimate.low:.1f} to {estimate.high:.1f})"
+    return f"{rate.upper()} {estimate.value:5.1f}{interval}"
 
 
 def _for_each(count: int, **options: list[Any] | None) -> list[dict[str, Any]]:

@@ -17,10 +17,9 @@ from phomp.speech.audio import Recording
 from phomp.speech.emissions import Emissions
 from phomp.speech.fast_encoder import speed_up_encoder
 from phomp.speech.languages import adapter_languages, choose_adapter
+from phomp.speech.normalize import spaced
 from phomp.speech.options import DEFAULT_MODEL, Precision
 from phomp.speech.windows import WHOLE_S, windows
-
-_SUBWORD_SPACE = "▁"
 
 
 class AcousticModel:
@@ -121,7 +120,7 @@ class AcousticModel:
             if token in special or index == blank
             else " "
             if token == boundary
-            else gap + token.replace(_SUBWORD_SPACE, " ")
+            else gap + spaced(token)
             for index, token in enumerate(tokens)
         )
 

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -15,6 +14,7 @@ from phomp.core.errors import PhompError, needing
 from phomp.core.ngram import KenlmBinary
 from phomp.speech import language_models
 from phomp.speech.hypothesis import Found, Hypothesis, written
+from phomp.speech.normalize import spaced
 from phomp.speech.options import OPEN_VOCAB, Engine, SearchOptions, Weights
 from phomp.speech.search.engine import CompiledEngine
 from phomp.speech.search.tables import LanguageModel, OpenVocabulary
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from phomp.speech.paper_engine import PaperEngine
 
 FRAME_S = 0.02
-_SPACING = re.compile(r"[▁\s]")
 _TRIES_A_TEXT = 10
 
 
@@ -111,13 +110,15 @@ class Decoder:
 
     def lm_scores(self, words: Sequence[str]) -> np.ndarray:
         """log P_lm of each word and of the end, in nats, with what unknown words cost."""
+        if not set("".join(self.labels)).issuperset("".join(words)):
+            raise PhompError("The labels cannot write those words. Bring them to their alphabet.")
         return self._engine.lm_scores(words)
 
     def _hypothesis(self, found: Found, frame_s: float, *, is_fused: bool) -> Hypothesis:
         if not math.isfinite(found.score):
             raise PhompError("The scores hold NaN or infinity. Give log-probabilities.")
         words, align = found.words, partial(found.align, frame_s)
-        lm_score = sum(self.lm_scores(words).tolist()) if is_fused else 0.0
+        lm_score = sum(self._engine.lm_scores(words).tolist()) if is_fused else 0.0
         fused = self.options.alpha * lm_score + self.options.beta * len(words) if is_fused else 0
         return Hypothesis(" ".join(words), found.score, found.score - fused, lm_score, align)
 
@@ -137,4 +138,4 @@ class Decoder:
 def _spaced(labels: Sequence[str]) -> tuple[str, ...]:
     if "" not in labels:
         raise PhompError('The labels have no blank. Write it as "".')
-    return tuple(_SPACING.sub(" ", label) for label in labels)
+    return tuple(map(spaced, labels))

@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from importlib.metadata import version
 
 import joblib
 import wordfreq
 
+from phomp import __version__
 from phomp.core.errors import PhompError
 from phomp.core.ngram import NgramModel
 from phomp.core.paths import ASSETS, StrPath, data_folder
@@ -29,7 +29,7 @@ COMMON_WORDS = 60_000
 _TEXTS_KEPT = 3
 _WORTH_STORING_CHARACTERS = 500_000
 _STORED_BYTES = "2G"
-_RECIPE = 1  # raised when the same text would give other models
+_RECIPE = 2  # raised when the same text would give other models
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def from_lines(
             shelf = joblib.Memory(data_folder() / "ngram-cache", verbose=0)
             shelf.reduce_size(_STORED_BYTES)
             build = shelf.cache(_build, ignore=["lines"])
-            return build(lines, labels, word_list, key=(digest, version("phomp"), _RECIPE))
+            return build(lines, labels, word_list, key=(digest, __version__, _RECIPE))
     return _build(lines, labels, word_list)
 
 

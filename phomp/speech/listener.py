@@ -27,13 +27,13 @@ class Listener:
         if precision not in ACOUSTIC_MODELS:
             raise PhompError(f"The precision is {' or '.join(ACOUSTIC_MODELS)}.")
         self._model = hub.load(ACOUSTIC_MODELS[precision], os.fspath(model).strip(), progress)
-        self._adapter = self._model.adapter_for(language)
+        self.adapter = self._model.adapter_for(language)
         self.checkpoint, self.sample_rate = self._model.checkpoint, self._model.sample_rate
-        self.version = f"{self.checkpoint.version}/{self._adapter}/{precision}"
+        self.version = f"{self.checkpoint.version}/{self.adapter}/{precision}"
         """Listeners of one version hear the same in a recording."""
-        self.labels = self._model.labels(self._adapter, progress)
+        self.labels = self._model.labels(self.adapter, progress)
         self.alphabet = Alphabet(self.labels)
-        self.is_english = is_english(self.checkpoint, self._adapter or language)
+        self.is_english = is_english(self.checkpoint, self.adapter or language)
 
     def open(self, audio: StrPath, max_minutes: float = MAX_MINUTES) -> Recording:
         return open_recording(audio, self.sample_rate, max_minutes)
@@ -41,4 +41,4 @@ class Listener:
     def listen(self, audio: Recording | np.ndarray, progress: Progress = silent) -> Emissions:
         """The acoustic pass, over mono samples at `sample_rate`."""
         recording = audio if isinstance(audio, Recording) else Recording.of(audio)
-        return self._model.emit(recording, self._adapter, progress)
+        return self._model.emit(recording, self.adapter, progress)

@@ -27,6 +27,11 @@ _TONE_LETTER = regex.compile(r"[^\P{Sk}\x00-\xff]")
 _EXAMPLES_SHOWN = 8
 
 
+def spaced(label: str) -> str:
+    """A label with a plain space for any mark of a word boundary."""
+    return regex.sub(r"[▁\s\x1c-\x1f]", " ", label)
+
+
 def split_sentences(line: str) -> list[str]:
     return _SENTENCE_END.split(line)
 

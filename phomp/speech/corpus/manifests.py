@@ -28,6 +28,7 @@ _END = ("end", "end_s", "end_time", "stop")
 _LAYOUT: Layout = (_PATH, _TEXT)
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 # Common Voice's lists of clips that were rejected or never checked.
+_RESULTS = ("decoder", "hypothesis")
 _UNCHECKED = ("invalidated", "other")
 _TIME = re.compile(
     r"(?:(?:(\d{1,3}):)?(\d{1,3}):)?((?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d\d?)?)"
@@ -76,7 +77,8 @@ def read_manifest(table: Path, files: CorpusFiles) -> Iterator[Listed | Skipped]
 
 
 def _with_clips(tables: list[Path]) -> list[Path]:
-    return [table for table in tables if has_columns(table, [_LAYOUT])]
+    """An evaluation's own table of clips may have been saved among them."""
+    return [t for t in tables if has_columns(t, [_LAYOUT]) and not has_columns(t, [_RESULTS])]
 
 
 def _cell(row: Row, names: tuple[str, ...]) -> str:

@@ -51,7 +51,8 @@ def advise(found: Evaluation) -> Advice:
                 f"That is {gain.value:.1f} points below greedy ({gain.low:.1f} to {gain.high:.1f})."
             )
         if tied:
-            said.append(f"The data cannot tell it apart from {' or '.join(tied)}.")
+            others = " or ".join(filter(None, [", ".join(tied[:-1]), tied[-1]]))
+            said.append(f"The data cannot tell it apart from {others}.")
     if found.tainted:
         said.append("The ready-made model has seen these sentences, so custom does not count.")
     if not is_usable:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from phomp.core.errors import PhompError
 from phomp.core.tables import write_frame
 from phomp.speech.corpus import Skipped
 from phomp.speech.evaluation.result import Evaluation
@@ -20,6 +21,18 @@ _TABLES: dict[str, Callable[[Evaluation], pd.DataFrame]] = {
     "skipped.csv": lambda found: pd.DataFrame(found.skipped, columns=Skipped._fields),
 }
 FILES = (*_TABLES, "languages.csv", "report.html")
+_CACHE = ".phomp-clips"
+
+
+def claim(folder: Path) -> Path:
+    """Where emissions are kept. That also tells an earlier run's files from the user's own."""
+    if not (folder / _CACHE).is_dir():
+        for file in [*(folder / name for name in FILES), *folder.glob("*settings.json")]:
+            if file.exists():
+                raise PhompError(
+                    f"The results would replace {file}. Choose a new folder for --out."
+                )
+    return folder / _CACHE
 
 
 def save_tables(results: Sequence[Evaluation], folder: Path) -> list[Path]:

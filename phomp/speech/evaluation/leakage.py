@@ -9,10 +9,11 @@ from typing import NamedTuple
 import regex
 
 from phomp.core.ngram import NgramModel
-from phomp.speech.lexicon import Lexicon
+from phomp.core.ngram.levels import MARKERS
 from phomp.speech.normalize import UNSPACED, Alphabet, split_sentences
 
 LONG_WORDS = 5
+_MOST_CHECKED = 500
 _LETTER = r"[[\p{L}\p{M}\p{N}]--[ʼʻ]]"
 _RUN = regex.compile(rf"{UNSPACED}\p{{M}}*|[{_LETTER}--{UNSPACED}]+", regex.V1)
 _WORD = regex.compile(rf"{UNSPACED}|\S*?{_LETTER}[\S--{UNSPACED}]*", regex.V1)
@@ -71,24 +72,28 @@ def overlap(lm: NgramModel, references: Iterable[str], alphabet: Alphabet) -> Ov
     """Order 1 and character models know nearly any sentence, so they tell nothing."""
     if lm.order < 2 or lm.unit != "word":
         return Overlap([], 0)
-    spelled = Lexicon.of(lm, alphabet.labels).words
+    # The model may write a word in any case, and with its punctuation.
+    spellings = defaultdict(list)
+    for token in lm.tokens[len(MARKERS) :]:
+        spellings[_key(token)].append(token)
 
     def holds(words: list[str]) -> bool:
-        lengths = [length for _, length in lm.matches(" ".join(words))[lm.order - 1 : -1]]
-        return set(lengths) == {lm.order}
+        endings: set[tuple[str, ...]] = {()}
+        for key in filter(None, map(_key, words)):
+            longer = (
+                (*ending[1 - lm.order :], token) for ending in endings for token in spellings[key]
+            )
+            endings = {each for each in longer if lm.matches(" ".join(each))[-2][1] >= len(each)}
+        return bool(endings)
 
     def is_known(text: str) -> bool:
-        # The model may be of the text as it was written, or in any one case.
-        words = alphabet.normalize(text).split()
-        forms = [text, " ".join(words).lower(), " ".join(spelled.get(word, word) for word in words)]
-        return any(holds(form.split()) for form in forms)
+        return holds(text.split()) or holds(alphabet.normalize(text).split())
 
-    long = [
-        text for text in dict.fromkeys(references) if len(text.split()) >= max(LONG_WORDS, lm.order)
-    ]
-    return Overlap(
-        [text for text in long if all(map(is_known, _checked_parts(text, lm)))], len(long)
-    )
+    fewest = max(LONG_WORDS, lm.order)
+    long = [text for text in dict.fromkeys(references) if len(text.split()) >= fewest]
+    long = long[:: 1 + len(long) // _MOST_CHECKED]
+    known = [text for text in long if all(map(is_known, _checked_parts(text, lm)))]
+    return Overlap(known, len(long))
 
 
 def _checked_parts(text: str, lm: NgramModel) -> list[str]:

@@ -15,6 +15,7 @@ from phomp.speech.adaptation_record import Adaptation
 from phomp.speech.corpus import Clip, Corpus, Skipped
 from phomp.speech.error_rates import count_errors, error_rates
 from phomp.speech.evaluation.advice import advise
+from phomp.speech.evaluation.files import claim
 from phomp.speech.evaluation.hearing import Heard, hear
 from phomp.speech.evaluation.plan import Part, make_plan
 from phomp.speech.evaluation.result import Evaluation, Rate, Utterance
@@ -30,9 +31,8 @@ from phomp.speech.search.engine import warm_up
 from phomp.speech.settings import Settings
 from phomp.speech.sparsity import measure
 
-CACHE_FOLDER = "clips"
 _NORMALISATIONS = {
-    False: "in the model's own case and alphabet, with every letter but no other punctuation",
+    False: "in the model's own case and alphabet, with every letter kept",
     True: "after the paper's clean-up, which keeps case and full stops",
 }
 
@@ -60,6 +60,7 @@ class Setup:
 
 def evaluate(corpus: Corpus, setup: Setup, out: Path, progress: Progress = silent) -> Evaluation:
     """Emissions are kept under `out`, so that a stopped or repeated run goes on from them."""
+    cache = claim(out)
     sources = Sources(setup.text, setup.lm, setup.word_list, setup.store, setup.paper_cleanup)
     listener = Listener(setup.model, setup.language, setup.precision, progress)
     adaptation = Adaptation.of(listener.checkpoint)
@@ -81,7 +82,7 @@ def evaluate(corpus: Corpus, setup: Setup, out: Path, progress: Progress = silen
         skipped.extend(Skipped(c.id, "Its text has no words.") for c in clips if c in wordless)
         clips = [clip for clip in clips if clip not in wordless]
         message = f"Listening to {corpus.name}'s {what}"
-        heard, unheard = hear(clips, listener, out / CACHE_FOLDER, progress, message)
+        heard, unheard = hear(clips, listener, cache, progress, message)
         skipped.extend(unheard)
         if not heard:
             raise PhompError(
@@ -110,7 +111,7 @@ def evaluate(corpus: Corpus, setup: Setup, out: Path, progress: Progress = silen
     checkpoint = listener.checkpoint
     settings = Settings(
         model=checkpoint.name if checkpoint.revision else str(checkpoint.folder),
-        language=setup.language,
+        language=listener.adapter or setup.language,
         weights=lineup.weights,
         recommended="greedy",
         lm=setup.lm and str(Path(setup.lm).resolve()),

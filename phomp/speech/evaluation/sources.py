@@ -49,7 +49,7 @@ class Sources:
             examples = ", ".join(excerpt(text, 80) for text in found.known[:_EXAMPLES_SHOWN])
             raise PhompError(
                 "The ready-made model has seen the sentences under evaluation: "
-                f"{len(found.known):,} of the {found.long:,} long ones are in it as "
+                f"{len(found.known):,} of the {found.long:,} long ones checked are in it as "
                 f"{lm.order}-grams from end to end, "
                 f"such as {examples}. Its score would flatter it. Give its text instead, and they "
                 "are taken out; or allow it (--allow-leak), which marks the result."

@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter
 from phomp.core.progress import Progress
 from phomp.speech.decode import Decoder
 
-ALPHAS = (0.1, 0.2, 0.35, 0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 2.5)
+ALPHAS = (0.1, 0.2, 0.35, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0)
 BETAS = (-3.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0)
 _SMOOTHING_CELLS = 0.7
 

@@ -12,7 +12,7 @@ from phomp.core.ngram import NgramModel
 from phomp.speech.hypothesis import Found, written
 from phomp.speech.options import SearchOptions
 from phomp.speech.search import compiled
-from phomp.speech.search.tables import PLAIN, LanguageModel, Symbols, tables_of
+from phomp.speech.search.tables import PLAIN, LanguageModel, OpenVocabulary, Symbols, tables_of
 
 UNPRUNED_WIDTH = 1000
 _LABEL_REACH_NATS = 5.0
@@ -26,7 +26,8 @@ class CompiledEngine:
     ) -> None:
         self._labels, self._symbols = labels, Symbols.of(labels)
         self._tables = tables_of(lm, labels) if lm else PLAIN
-        alpha, beta = float(options.alpha), float(options.beta)
+        self._trust = lm.trust if isinstance(lm, OpenVocabulary) else 1.0
+        alpha, beta = self._trust * float(options.alpha), float(options.beta)
         fusion = (self._tables, alpha, beta) if lm and (alpha or beta) else (PLAIN, 0.0, 0.0)
         self._settings = (self._symbols.spellings, *fusion, _limits(options.beam_width, fusion[1]))
 
@@ -71,7 +72,8 @@ class CompiledEngine:
 
     def lm_scores(self, words: Sequence[str]) -> np.ndarray:
         """log P_lm of each word, and of the end."""
-        return compiled.word_scores(self._tables, self._symbols.encode(" ".join([*words, ""])))
+        symbols = self._symbols.encode(" ".join([*words, ""]))
+        return self._trust * compiled.word_scores(self._tables, symbols)
 
 
 @cache

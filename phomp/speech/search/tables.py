@@ -17,6 +17,8 @@ from phomp.speech.search.compiled import NGRAM, PREFIX, SPACE, Spellings, Tables
 LETTER_ORDER = 7
 LETTER_BONUS = 0.25
 """The share of a letter's unigram surprisal that a mixture gives back, lest it drop letters."""
+_TRUSTED_CHARACTERS = 100_000
+_TRUST_POWER = 1 / 3
 
 PLAIN = Tables(*(np.empty(0, kind) for kind in (NGRAM, PREFIX, NGRAM, np.int64, float)))
 
@@ -64,6 +66,8 @@ class OpenVocabulary:
         bonus: float = LETTER_BONUS,
     ) -> None:
         self.words = words
+        self.trust = min(1.0, (sum(map(len, lines)) / _TRUSTED_CHARACTERS) ** _TRUST_POWER)
+        """Scales its log-probabilities: a short text would overrule a good acoustic model."""
         symbols = Symbols.of(labels)
         # Spaces stand in for the two markers, and a third ends the last word like any other.
         texts = [f" {' '.join(line.replace(MARKERS[UNKNOWN], '').split())}  " for line in lines]

@@ -5,18 +5,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from phomp import __version__
 from phomp.core.errors import PhompError
 from phomp.core.paths import StrPath
 from phomp.core.progress import Progress, silent
+from phomp.symbolism.benchmark.cuts import describe_cuts
 from phomp.symbolism.benchmark.items import score_items
 from phomp.symbolism.benchmark.summary import EVERY_PAIR, MEANS, OTHER_FAMILIES, describe, summarise
 from phomp.symbolism.pair_files import load_pairs
 from phomp.symbolism.pairs import MinimalPair
+from phomp.symbolism.pretraining.record import brief_record
 from phomp.symbolism.sampling import sample_pairs
 from phomp.symbolism.scores import model_label
 
@@ -25,12 +28,14 @@ from phomp.symbolism.scores import model_label
 class Record:
     model: str
     revision: str
-    """The Hub's commit, or a hash of the names, sizes and times of a folder's files."""
+    """The Hub's commit, a shipped model's hash, or a hash of a folder's names, sizes and times."""
     pairs: int
     pairs_hash: str
     command: str
     phomp: str
     date: str
+    training: dict[str, Any] | None = None
+    """For a model that `phomp pretrain` made, its `brief_record`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +75,14 @@ def run_benchmark(
     from phomp.symbolism.scoring import Scorer  # torch, which shipped results do without
 
     scorer = Scorer(model, progress=progress)
+    training = brief_record(scorer.checkpoint)
     items = describe(pairs).join(score_items(scorer, pairs, journal, progress))
+    if training and training["unit"] == "subword":
+        items = items.join(describe_cuts(scorer, pairs))
     progress("Summarising", None)
     today = datetime.now(UTC).date().isoformat()
     source = (scorer.name, scorer.checkpoint.version, len(pairs), hash_of(items))
-    record = Record(*source, command, version("phomp"), today)
+    record = Record(*source, command, __version__, today, training)
     return Result(model_label(scorer.name), record, summarise(items), lambda: items)
 
 
