@@ -13,7 +13,16 @@ from phomp.core.errors import PhompError
 from phomp.core.paths import StrPath, data_folder
 from phomp.speech.examples import EXAMPLES_FOLDER
 from phomp.study.settings import Settings, load_settings, researcher_secret
-from phomp.ui import benchmark_page, pairs_tab, researcher_page, speech_tab, study_page, trials_tab
+from phomp.ui import (
+    benchmark_page,
+    lab_page,
+    pairs_tab,
+    researcher_page,
+    sparsity_panel,
+    speech_tab,
+    study_page,
+    trials_tab,
+)
 from phomp.ui.benchmark_shelf import prepare_opening_view
 from phomp.ui.common import (
     AT_ONCE,
@@ -50,6 +59,11 @@ def build(*, local: bool, has_secret: bool = False) -> gr.Blocks:
                     benchmark_page.build(tab, local=local)
                 with gr.Tab("Study"):
                     html(render("study_guide.html", has_secret=has_secret))
+                with gr.Tab("Language lab") as tab, gr.Tabs():
+                    with gr.Tab("Results by language"):
+                        sparsity_panel.build(tab, local=local)
+                    with gr.Tab("Your recordings"):
+                        lab_page.build(local=local)
         app.load(lambda: _start_warming_up(), **AT_ONCE)
     return app
 
@@ -63,6 +77,9 @@ def _start_warming_up() -> None:
 def _warm_up() -> None:
     prepare_opening_view()
     import_libraries((*SCORING, *SPEECH))
+    from phomp.speech.search.engine import warm_up
+
+    warm_up()
 
 
 def launch(
@@ -77,8 +94,8 @@ def launch(
     host = host or os.environ.get("GRADIO_SERVER_NAME") or "127.0.0.1"
     share = share or os.environ.get("GRADIO_SHARE", "").lower() == "true"
     local = host in _LOOPBACK and not share and not on_space
-    # Saving an answer gives up the interpreter lock dozens of times. At the default of 5 ms, a
-    # decoder that is busy in Python would make each answer wait for seconds.
+    # Saving an answer gives up the interpreter lock dozens of times. At the default of 5 ms,
+    # pyctcdecode or Numba's compiler would make each answer wait for seconds.
     sys.setswitchinterval(_THREAD_TURN_S)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     settings, secret = load_settings(study), researcher_secret()

@@ -22,7 +22,7 @@ def search_controls() -> list[Any]:
         words = [
             gr.Slider(1, 500, start.beam_width, step=1, label="Beam width", elem_id="speech-width"),
             gr.Slider(
-                0, 2.5, start.alpha, step=0.05, label="α: n-gram weight", elem_id="speech-alpha"
+                0, 4, start.alpha, step=0.05, label="α: n-gram weight", elem_id="speech-alpha"
             ),
             gr.Slider(-5, 5, start.beta, step=0.1, label="β: word bonus", elem_id="speech-beta"),
         ]
@@ -32,7 +32,7 @@ def search_controls() -> list[Any]:
         mixed = [
             gr.Slider(
                 0,
-                2.5,
+                4,
                 start.open_alpha,
                 step=0.05,
                 label="α of open-vocab",

@@ -175,6 +175,13 @@ class Desk:
             has_more=next(found, None) is not None,
         )
 
+    def choice_to_save(self, order: Order) -> tuple[list[str], str]:
+        """The decoders, and the one that tuned settings recommend or that is usually best."""
+        assert self.shown
+        names = list(self.shown.transcripts)
+        tuned = Settings.load(order.settings_file).recommended if order.settings_file else None
+        return names, self.shown.lineup.choose(tuned if tuned in names else None)
+
     def save(self, name: str) -> list[str]:
         """Every format; text and subtitles hold this decoder's transcript."""
         from phomp.speech.export import FORMATS, save_transcripts

@@ -61,7 +61,14 @@ def build(*, local: bool) -> None:
             elem_id="speech-explained",
         )
         why = html(elem_id="speech-why")
-        save = gr.Button("Save as text, subtitles, Praat and ELAN files", elem_id="speech-save")
+        with gr.Row(elem_classes="actions"):
+            saved = gr.Dropdown(
+                [],
+                label="Whose words go into text and subtitles",
+                filterable=False,
+                elem_id="speech-saved",
+            )
+            save = gr.Button("Save for editors, players, Praat and ELAN", elem_id="speech-save")
         files = gr.File(label="Downloads", visible=False, interactive=False, elem_id="speech-files")
     with gr.Accordion("Your own text or n-gram model", open=False):
         sources = text_controls()
@@ -110,6 +117,9 @@ def build(*, local: bool) -> None:
             desk.transcribe(order, engine, Weights(*weights), reporter(progress), local=local)
 
         yield from show(desk, work, reference, name)
+        if desk.shown:
+            names, chosen = desk.choice_to_save(order)
+            yield {saved: gr.Dropdown(choices=names, value=chosen)}
 
     def decode_again(
         desk: Desk, reference: str, name: str, engine: Engine, *weights: Any
@@ -125,7 +135,7 @@ def build(*, local: bool) -> None:
         is_an_examples = any(typed == each.sentence for each in examples())
         return {**hidden(), reference: "" if is_an_examples else gr.skip()}
 
-    outputs = [results, details, explained, why, files, chart]
+    outputs = [results, details, explained, why, saved, files, chart]
     listening: dict[str, Any] = {
         "outputs": outputs,
         "show_progress_on": results,
@@ -144,8 +154,8 @@ def build(*, local: bool) -> None:
     moved = [control.change for control in search]
     gr.on(moved, decode_again, [*view, *search], show_progress="hidden", **listening)
     reference.change(_rescore, [desk, reference], results, trigger_mode="always_last", **AT_ONCE)
-    explained.input(_explain, [desk, explained], [why, files], **AT_ONCE)
-    save.click(_save, [desk, explained], files, api_visibility="private")
+    explained.input(Desk.why, [desk, explained], why, **AT_ONCE)
+    save.click(_save, [desk, saved], files, api_visibility="private")
     replaced = [audio.upload, audio.start_recording, audio.clear]
     gr.on(replaced, start_afresh, [desk, reference], [reference, *outputs], **AT_ONCE)
 
@@ -157,10 +167,6 @@ def _example(desk: Desk, example: Example) -> tuple[str, str]:
 
 def _rescore(desk: Desk, reference: str) -> Any:
     return desk.page(reference) or gr.skip()
-
-
-def _explain(desk: Desk, name: str) -> tuple[str, Any]:
-    return desk.why(name), gr.File(None, visible=False)
 
 
 def _save(desk: Desk, name: str) -> Any:

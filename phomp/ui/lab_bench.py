@@ -1,0 +1,153 @@
+"""One visitor's corpus, adapted models and evaluation."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from itertools import count
+from math import ceil
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from phomp.core.errors import PhompError
+from phomp.core.paths import data_folder
+from phomp.core.progress import Progress
+from phomp.speech.options import MODEL_LABELS
+from phomp.ui.common import LAB, check_offered, import_libraries, render, scratch_folder
+from phomp.ui.jobs import Cancellable
+
+if TYPE_CHECKING:
+    from phomp.speech.corpus import Corpus
+    from phomp.speech.evaluation.result import Evaluation
+
+CLIPS_A_PAGE = 10
+_CORPUS = ("speech.corpus",)
+
+
+class Bench(Cancellable):
+    def __init__(self) -> None:
+        self.found: Evaluation | None = None
+        self._adapted: set[str] = set()
+        self._unpacked: dict[str, Path] = {}
+        self._folder: Path | None = None
+
+    @property
+    def folder(self) -> Path:
+        """For unpacked recordings, emissions and the report. It goes with the visitor."""
+        self._folder = self._folder or scratch_folder(self)
+        return self._folder
+
+    def source(self, upload: str | None, typed: str | None, *, local: bool) -> tuple[Path, bool]:
+        """Where the corpus is, and whether its links must stay inside it."""
+        import_libraries(_CORPUS)
+        from phomp.speech.corpus import unpack
+
+        if upload:
+            if upload not in self._unpacked:
+                self._unpacked[upload] = unpack(Path(upload), self.folder)
+            return self._unpacked[upload], True
+        if local and (path := (typed or "").strip().strip('"')):  # Windows copies a path quoted
+            return Path(path), False
+        raise PhompError(
+            "Upload a zip of recordings and transcripts" + ", or type a path" * local + "."
+        )
+
+    def tiers(self, upload: str | None, typed: str | None, *, local: bool) -> list[str]:
+        path, confined = self.source(upload, typed, local=local)
+        from phomp.speech.corpus import list_tiers
+
+        return list_tiers(path, confined=confined)
+
+    def corpus(
+        self,
+        upload: str | None,
+        typed: str | None,
+        tiers: list[str],
+        paper_cleanup: bool,
+        *,
+        local: bool,
+    ) -> "Corpus":
+        path, confined = self.source(upload, typed, local=local)
+        from phomp.speech.corpus import load_corpus
+
+        corpus = load_corpus(
+            path, tier=tiers or None, paper_cleanup=paper_cleanup, confined=confined
+        )
+        return replace(corpus, name=Path(upload).stem) if upload else corpus
+
+    def adapt(
+        self,
+        corpus: "Corpus",
+        model: str,
+        language: str | None,
+        preset: Any,
+        paper_cleanup: bool,
+        progress: Progress,
+        *,
+        local: bool,
+    ) -> tuple[str, str]:
+        """The new model's folder, and a word on it. On one's own computer it is kept."""
+        report = self.start(progress)
+        check_offered(model, MODEL_LABELS, local=local)
+        import_libraries(LAB)
+        from phomp.speech.adapt.run import adapt
+
+        stem = re.sub(r"[^\w-]+", "-", corpus.name)[:40]
+        home = data_folder() / "models" if local else self.folder
+        out = next(path for n in count(1) if not (path := home / f"{stem}-{n}").exists())
+        made = adapt(
+            corpus,
+            out,
+            model=model,
+            language=language,
+            preset=preset,
+            paper_cleanup=paper_cleanup,
+            progress=report,
+        )
+        self._adapted.add(str(out))
+        return str(out), render("lab_adapted.html", made=made, folder=out if local else None)
+
+    def evaluate(
+        self, corpus: "Corpus", progress: Progress, *, local: bool, **setup: Any
+    ) -> list[str]:
+        """Gives the files to download."""
+        report = self.start(progress)
+        check_offered(setup["model"], {*MODEL_LABELS, *self._adapted}, local=local)
+        import_libraries(LAB)
+        from phomp.charts.evaluation import save_report
+        from phomp.speech.evaluation.run import Setup, evaluate
+
+        found = evaluate(corpus, Setup(**setup, store=local), self.folder, report)
+        report("Writing the report", None)
+        files = save_report([found], self.folder)
+        self.found = found
+        return list(map(str, files))
+
+    def view(self) -> tuple[str, list[Any], str, int]:
+        """The verdict, the figures, the tables, and the number of pages of clips."""
+        from phomp.charts.evaluation import figures
+        from phomp.speech.evaluation.advice import advise
+
+        found = self.found
+        assert found
+        verdict = render("lab_results.html", part="verdict", found=found, advice=advise(found))
+        tables = render("lab_results.html", part="breakdown", found=found)
+        return verdict, figures(found), tables, ceil(len(found.scored) / CLIPS_A_PAGE)
+
+    def clips(self, page: int | None, order: str) -> str:
+        if not (found := self.found):
+            return ""
+        from phomp.charts.evaluation import embedded
+
+        best, rate, clips = found.settings.recommended, found.main_rate, found.scored
+        if order != "listed":
+            clips = sorted(
+                clips, key=lambda c: getattr(c.errors[best], rate), reverse=order == "worst"
+            )
+        shown = clips[(int(page or 1) - 1) * CLIPS_A_PAGE :][:CLIPS_A_PAGE]
+        return render("lab_results.html", part="clips", clips=shown, rate=rate, source_of=embedded)
+
+
+def describe(corpus: "Corpus") -> str:
+    splits = Counter(clip.split for clip in corpus.clips)
+    speakers = {clip.speaker for clip in corpus.clips} - {""}
+    return render("lab_corpus.html", corpus=corpus, splits=splits, speakers=len(speakers))

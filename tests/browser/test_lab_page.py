@@ -1,0 +1,47 @@
+import zipfile
+
+from playwright.sync_api import expect
+
+from phomp.speech.settings import Settings
+from tests.browser.test_speech_tab import upload
+from tests.test_evaluate import write_corpus
+
+
+def test_from_a_zip_to_a_recommendation_and_tuned_settings(visit, tmp_path, tiny_mms):
+    manifest = write_corpus(tmp_path / "clips", ["train"] * 6 + ["dev"] * 20)
+    with zipfile.ZipFile(tmp_path / "field.zip", "w") as archive:
+        for file in manifest.parent.iterdir():
+            if file.name != "25.wav":
+                archive.write(file, f"clips/{file.name}")
+    page = visit("Research")
+    page.get_by_role("tab", name="Language lab").click()
+    page.get_by_role("tab", name="Your recordings").click()
+    page.click("#lab-evaluate")
+    status = page.locator("#lab-evaluate-status")
+    expect(status).to_contain_text("Upload a zip")
+    upload(page, "lab-zip", tmp_path / "field.zip")
+    expect(page.locator("#lab-corpus")).to_contain_text("25 clips (6 train, 19 dev)")
+    expect(page.locator("#lab-corpus")).to_contain_text("Skipped: 1")
+
+    page.fill("#lab-model input", tiny_mms)
+    page.keyboard.press("Enter")
+    page.fill("#lab-language input", "tur")
+    page.click("#lab-adapt")
+    expect(
+        page.locator("#lab-adapt-status .progress-text, #lab-adapt-status .progress-level").first
+    ).to_be_visible()
+    page.click("#lab-adapt-cancel")
+    expect(page.locator("#lab-adapt-status")).to_contain_text("Cancelled")
+
+    page.check("#lab-tune input")
+    page.click("#lab-evaluate")
+    expect(status).to_contain_text("No decoder is usable yet")
+    expect(page.locator("#lab-surface-2 .heatmap-label")).to_have_count(70)
+    expect(page.locator("#lab-clips audio")).to_have_count(10)
+    played = "audio => audio.play().then(() => audio.duration)"
+    assert 0.2 < page.locator("#lab-clips audio").first.evaluate(played) < 0.5
+    page.fill("#lab-page input", "2")
+    expect(page.locator("#lab-clips audio")).to_have_count(1)
+    with page.expect_download() as download:
+        page.locator("#lab-files a[download='settings.json']").click()
+    assert Settings.load(download.value.path()).language == "tur"
