@@ -5,7 +5,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from phomp.core.progress import Progress
+from phomp.core import processes
+from phomp.core.progress import Progress, silent
 
 _LOG_EVERY_S = 15
 
@@ -17,6 +18,9 @@ def note(message: str) -> None:
 @contextmanager
 def showing_progress() -> Iterator[Progress]:
     """A bar on a terminal; in a log, a line now and then."""
+    if processes.rank():
+        yield silent
+        return
     if not sys.stderr.isatty():
         yield _log()
         return

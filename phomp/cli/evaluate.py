@@ -9,6 +9,7 @@ import typer
 
 from phomp.cli import speech
 from phomp.cli.console import note, showing_progress
+from phomp.core import processes
 from phomp.core.errors import PhompError
 from phomp.core.paths import refuse_to_overwrite
 from phomp.speech.options import DEFAULT_MODEL, Weights
@@ -91,6 +92,7 @@ def evaluate(
         load_corpus(path, tier=tier, seed=seed, paper_cleanup=paper_cleanup) for path in manifests
     ]
     names = [corpus.name for corpus in corpora]
+    processes.join()
     with showing_progress() as progress:
         for each in sources:
             locate(each["model"].strip(), progress)
@@ -103,6 +105,8 @@ def evaluate(
             if names.count(corpus.name) > 1:
                 corpus = replace(corpus, name=f"{corpus.name} ({number})")
             results.append(evaluate(corpus, Setup(**each, **shared), out, progress))
+        if processes.rank():
+            return
         progress("Writing the report", None)
         report, *files = save_report(results, out)
 

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from phomp.cli.console import note, showing_progress
+from phomp.core import processes
 from phomp.core.errors import PhompError
 from phomp.core.paths import refuse_to_overwrite
 from phomp.symbolism.scores import BENCHMARK_MEASURES, DEFAULT_MODELS, MEASURES, SIDES, PairScore
@@ -118,6 +119,8 @@ def benchmark(
             results.append(
                 run_benchmark(name, chosen, journal=journal, command=command, progress=progress)
             )
+        if processes.rank():
+            return
         progress("Writing the report", None)
         report, *_ = save_report(Comparison(results, people=accuracy), out)
     means = ["n", *BENCHMARK_MEASURES]

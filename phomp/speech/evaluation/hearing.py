@@ -1,12 +1,14 @@
 """Each clip's emissions and a small copy of its sound, kept in a folder so that a run can go on."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from phomp.core import processes
 from phomp.core.errors import PhompError
 from phomp.core.paths import replacing
 from phomp.core.progress import Progress
@@ -42,20 +44,34 @@ def hear(
             heard[clip] = Heard(clip, folder / f"{name}-{version}.npy", folder / f"{name}.mp3")
         except PhompError as error:
             skipped.append(Skipped(clip.id, str(error)))
-    missing = [
-        c for c, each in heard.items() if not (each.emissions.exists() and each.sound.exists())
+    own = {clip: heard[clip] for clip in processes.own_share(list(heard))}
+    broken = dict(processes.gathered(list(_fill(own, listener, progress, message))))
+    usable = {clip: each for clip, each in heard.items() if clip not in broken}
+    # Machines that share no folder do not see each other's files.
+    broken |= _fill(usable, listener, progress, message)
+    return [each for clip, each in heard.items() if clip not in broken], [
+        *skipped,
+        *broken.values(),
     ]
-    total = len(heard)
-    for done, (clip, samples) in enumerate(
-        read_clips(missing, listener.sample_rate), total - len(missing)
-    ):
-        progress(message, done / total)
+
+
+def _fill(
+    wanted: dict[Clip, Heard], listener: "Listener", progress: Progress, message: str
+) -> Iterator[tuple[Clip, Skipped]]:
+    """Make the files that are missing. Gives the clips that cannot be read."""
+    missing = [c for c, to in wanted.items() if not (to.emissions.exists() and to.sound.exists())]
+    sounds = read_clips(missing, listener.sample_rate)
+    for done, (clip, samples) in enumerate(sounds, len(wanted) - len(missing)):
+        report = partial(_report, progress, message, done / len(wanted))
+        report()
         if isinstance(samples, Skipped):
-            skipped.append(samples)
-            del heard[clip]
+            yield clip, samples
             continue
-        with replacing(heard[clip].sound) as draft:
+        with replacing(wanted[clip].sound) as draft:
             save_mp3(draft, samples, listener.sample_rate)
-        with replacing(heard[clip].emissions) as draft:
-            np.save(draft, listener.listen(samples).log_probs)
-    return list(heard.values()), skipped
+        with replacing(wanted[clip].emissions) as draft:
+            np.save(draft, listener.listen(samples, report).log_probs)
+
+
+def _report(progress: Progress, message: str, share: float, *within_clip: object) -> None:
+    progress(message, share)
