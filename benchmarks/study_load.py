@@ -14,7 +14,6 @@ import soundfile
 from gradio_client import Client, handle_file
 
 from phomp.speech.examples import EXAMPLES_FOLDER
-from phomp.speech.options import DEFAULT_MODEL
 from phomp.study.settings import load_settings
 from phomp.study.simulate import Crowd
 from tests.browser.serving import serving
@@ -24,10 +23,7 @@ def transcribe(client, folder, times):
     samples, rate = soundfile.read(EXAMPLES_FOLDER / "noisy.flac")
     noise = np.random.default_rng().normal(0, 1e-3, times * len(samples))  # so that none is cached
     soundfile.write(folder / "clip.wav", np.tile(samples, times) + noise, rate)
-    settings = (DEFAULT_MODEL, "", "auto", "", None, None, "", None, "numba", 50, 0.2, 0, 1, 0)
-    client.predict(
-        "", "5-gram", handle_file(folder / "clip.wav"), *settings, api_name="/transcribe"
-    )
+    client.predict(handle_file(folder / "clip.wav"), api_name="/transcribe")
 
 
 with tempfile.TemporaryDirectory() as name:

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from phomp.core.errors import PhompError
 from phomp.core.paths import data_folder
 from phomp.core.progress import Progress
-from phomp.speech.options import MODEL_LABELS
 from phomp.ui.common import LAB, check_offered, import_libraries, render, scratch_folder
 from phomp.ui.jobs import Cancellable
+from phomp.ui.offered import speech_models
 
 if TYPE_CHECKING:
     from phomp.speech.corpus import Corpus
@@ -87,7 +87,7 @@ class Bench(Cancellable):
     ) -> tuple[str, str]:
         """The new model's folder, and a word on it. On one's own computer it is kept."""
         report = self.start(progress)
-        check_offered(model, MODEL_LABELS, local=local)
+        check_offered(model, speech_models(), local=local)
         import_libraries(LAB)
         from phomp.speech.adapt.run import adapt
 
@@ -111,7 +111,7 @@ class Bench(Cancellable):
     ) -> list[str]:
         """Gives the files to download."""
         report = self.start(progress)
-        check_offered(setup["model"], {*MODEL_LABELS, *self._adapted}, local=local)
+        check_offered(setup["model"], {*speech_models(), *self._adapted}, local=local)
         import_libraries(LAB)
         from phomp.charts.evaluation import save_report
         from phomp.speech.evaluation.run import Setup, evaluate

@@ -8,10 +8,10 @@ from typing import Any
 import gradio as gr
 
 from phomp.core.errors import PhompError
-from phomp.speech.options import MODEL_LABELS
 from phomp.ui.common import AT_ONCE, html, problem, render, reporter
 from phomp.ui.jobs import Cancelled
 from phomp.ui.lab_bench import Bench, describe
+from phomp.ui.offered import speech_models
 from phomp.ui.speech_controls import model_choice
 
 _PRIVATE: dict[str, Any] = {"api_visibility": "private"}
@@ -84,7 +84,7 @@ def build(*, local: bool) -> None:
                 values[corpus[-1]],
             )
             folder, told = own.adapt(loaded, *choice, reporter(progress), local=local)
-            choices = [(label, name) for name, label in MODEL_LABELS.items()]
+            choices = [(label, name) for name, label in speech_models().items()]
             choices.append((f"Adapted to {loaded.name}", folder))
             return {adapted: told, model: gr.Dropdown(choices=choices, value=folder), language: ""}
 

@@ -14,6 +14,7 @@ from phomp.core.paths import StrPath, data_folder
 from phomp.speech.examples import EXAMPLES_FOLDER
 from phomp.study.settings import Settings, load_settings, researcher_secret
 from phomp.ui import (
+    api,
     benchmark_page,
     lab_page,
     pairs_tab,
@@ -53,7 +54,7 @@ def build(*, local: bool, has_secret: bool = False) -> gr.Blocks:
             with gr.Tab("A/B trials", id="trials") as tab:
                 trials_tab.build(app, tabs, tab)
             with gr.Tab("Speech", id="speech"):
-                speech_tab.build(local=local)
+                speech_tab.build(app, local=local)
             with gr.Tab("Research", id="research") as tab, gr.Tabs():
                 with gr.Tab("Benchmark"):
                     benchmark_page.build(tab, local=local)
@@ -64,6 +65,7 @@ def build(*, local: bool, has_secret: bool = False) -> gr.Blocks:
                         sparsity_panel.build(tab, local=local)
                     with gr.Tab("Your recordings"):
                         lab_page.build(local=local)
+        api.build(local=local)
         app.load(lambda: _start_warming_up(), **AT_ONCE)
     return app
 

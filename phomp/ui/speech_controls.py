@@ -8,9 +8,10 @@ import gradio as gr
 from phomp.core.checkpoints import locate
 from phomp.core.errors import PhompError
 from phomp.speech.languages import adapter_languages, language_label
-from phomp.speech.options import DEFAULT_MODEL, MODEL_LABELS, Weights
+from phomp.speech.options import Weights
 from phomp.speech.settings import Settings
 from phomp.ui.common import check_offered, html, problem
+from phomp.ui.offered import speech_models
 
 _UNKNOWN_LANGUAGE = [("As the model's card says", ""), ("English", "en")]
 
@@ -81,7 +82,7 @@ def model_controls(sliders: list[gr.Slider], *, local: bool) -> tuple[list[Any],
 
     def list_languages(name: str, file: str | None) -> tuple[Any, str]:
         try:
-            check_offered(name or "", MODEL_LABELS, local=local)
+            check_offered(name or "", speech_models(), local=local)
             codes = adapter_languages(locate((name or "").strip()))
             saved = Settings.load(file).language if file else None
         except PhompError as error:
@@ -94,7 +95,7 @@ def model_controls(sliders: list[gr.Slider], *, local: bool) -> tuple[list[Any],
     def apply(file: str) -> tuple[Any, ...]:
         try:
             saved = Settings.load(file)
-            check_offered(saved.model, MODEL_LABELS, local=local)
+            check_offered(saved.model, speech_models(), local=local)
         except PhompError as error:
             return None, problem(error), *[gr.skip()] * (2 + len(sliders))
         return (
@@ -112,8 +113,8 @@ def model_controls(sliders: list[gr.Slider], *, local: bool) -> tuple[list[Any],
 
 def model_choice(elem_id: str, *, local: bool) -> gr.Dropdown:
     return gr.Dropdown(
-        [(label, name) for name, label in MODEL_LABELS.items()],
-        value=DEFAULT_MODEL,
+        [(label, name) for name, label in speech_models().items()],
+        value=next(iter(speech_models())),
         label="CTC model" + ": choose one, or type a Hub name or a folder" * local,
         allow_custom_value=local,
         scale=2,

@@ -16,14 +16,15 @@ from phomp.core.tables import read_lines
 from phomp.speech.emissions import Emissions
 from phomp.speech.options import DECODER_NAMES, Engine, Precision, Weights
 from phomp.speech.settings import Settings
+from phomp.ui import limits
 from phomp.ui.common import render, scratch_folder
+from phomp.ui.jobs import Cancellable
 
 if TYPE_CHECKING:
     from phomp.core.ngram import NgramModel
     from phomp.speech.lineup import Lineup, Transcript
     from phomp.speech.normalize import Alphabet
 
-_HOSTED_MINUTES = 10
 _MAX_REFERENCE = 500_000
 _TEXTS_LISTED = 6
 _REASONS_SHOWN = 25
@@ -50,7 +51,7 @@ class Order:
         lines = pasted + read_lines(self.text_file) if self.text_file else pasted
         lm_file = self.lm_file or (saved.get("lm") if local else None)
         return {
-            "text": lines or saved.get("text"),
+            "text": limits.checked_text(lines or saved.get("text") or (), local=local) or None,
             "lm": _ready_made(lm_file) if lm_file else None,
             "word_list": (self.word_list or "").strip() or saved.get("word_list"),
         }
@@ -76,7 +77,7 @@ class _Shown:
     was_reused: bool
 
 
-class Desk:
+class Desk(Cancellable):
     def __init__(self) -> None:
         self.shown: _Shown | None = None
         self._heard: _Heard | None = None
@@ -91,7 +92,6 @@ class Desk:
         self, order: Order, engine: Engine, weights: Weights, progress: Progress, *, local: bool
     ) -> None:
         from phomp.charts.speech import SHOWN_S
-        from phomp.speech.audio import MAX_MINUTES
         from phomp.speech.transcribe import Transcriber
 
         transcriber = Transcriber(
@@ -108,7 +108,7 @@ class Desk:
         heard = earlier = self._heard
         if heard is None or (heard.audio, heard.version) != (audio, listener.version):
             started, rate = time.perf_counter(), listener.sample_rate
-            recording = listener.open(audio, MAX_MINUTES if local else _HOSTED_MINUTES)
+            recording = listener.open(audio, limits.RECORDING_MINUTES[local])
             emissions = listener.listen(recording, progress)
             opening, seconds = (
                 recording.opening[: SHOWN_S * rate].copy(),

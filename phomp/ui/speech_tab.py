@@ -9,7 +9,8 @@ import gradio as gr
 
 from phomp.core.errors import PhompError
 from phomp.speech.examples import Example, examples
-from phomp.speech.options import DECODER_NAMES, MODEL_LABELS, Engine, Weights
+from phomp.speech.options import DECODER_NAMES, Engine
+from phomp.ui import limits, uploads
 from phomp.ui.common import (
     AT_ONCE,
     SPEECH,
@@ -20,13 +21,15 @@ from phomp.ui.common import (
     render,
     reporter,
 )
+from phomp.ui.jobs import Cancelled
+from phomp.ui.offered import speech_models
 from phomp.ui.speech_controls import model_controls, search_controls, text_controls
 from phomp.ui.speech_desk import Desk, Order
 
 _EXPLAINED_FIRST = "5-gram"
 
 
-def build(*, local: bool) -> None:
+def build(app: gr.Blocks, *, local: bool) -> None:
     html(render("speech_guide.html"))
     audio = gr.Audio(
         sources=["upload", "microphone"],
@@ -41,6 +44,7 @@ def build(*, local: bool) -> None:
         buttons = {each: gr.Button(each.title, size="sm", min_width=130) for each in examples()}
     with gr.Row(elem_classes="actions"):
         run = gr.Button("Transcribe", variant="primary", elem_id="speech-run", min_width=120)
+        cancel = gr.Button("Cancel", scale=0, min_width=100, elem_id="speech-cancel")
         reference = gr.Textbox(
             label="Reference",
             placeholder="What was said, for error rates (optional)",
@@ -84,6 +88,9 @@ def build(*, local: bool) -> None:
         try:
             with desk.in_use:  # a slider may move during a transcription
                 work()
+        except Cancelled:
+            desk.put_away()
+            yield hidden("Cancelled.")
         except PhompError as error:
             desk.put_away()
             yield hidden(problem(error))
@@ -111,10 +118,12 @@ def build(*, local: bool) -> None:
         def work() -> None:
             if not order.audio:
                 raise PhompError("Record, upload or pick an example, and let it upload.")
-            check_offered(order.model, MODEL_LABELS, local=local)
-            progress(0, desc="Starting")
+            check_offered(order.model, speech_models(), local=local)
+            checked = limits.checked_weights(*weights, local=local)
+            desk.get_ready()
+            report = desk.start(limits.timed(reporter(progress), local=local))
             import_libraries(SPEECH)
-            desk.transcribe(order, engine, Weights(*weights), reporter(progress), local=local)
+            desk.transcribe(order, engine, checked, report, local=local)
 
         yield from show(desk, work, reference, name)
         if desk.shown:
@@ -126,7 +135,10 @@ def build(*, local: bool) -> None:
     ) -> Iterator[Any]:
         if None not in weights:  # a slider's box is empty while a number is typed
             yield from show(
-                desk, lambda: desk.decode_again(engine, Weights(*weights)), reference, name
+                desk,
+                lambda: desk.decode_again(engine, limits.checked_weights(*weights, local=local)),
+                reference,
+                name,
             )
 
     def start_afresh(desk: Desk, typed: str) -> dict[Any, Any]:
@@ -140,12 +152,13 @@ def build(*, local: bool) -> None:
         "outputs": outputs,
         "show_progress_on": results,
         "concurrency_limit": 4,
+        "api_visibility": "private",
         "trigger_mode": "always_last",
     }
     view = [desk, reference, explained]
     everything = [*view, audio, *hearing, *sources, settings_file, *search]
-    run.click(transcribe, everything, **listening, api_name="transcribe")
-    listening["api_visibility"] = "private"
+    run.click(transcribe, everything, **listening)
+    cancel.click(Desk.cancel, desk, **AT_ONCE)
     for example, button in buttons.items():
         chosen = button.click(
             partial(_example, example=example), desk, [audio, reference], **AT_ONCE
@@ -158,6 +171,10 @@ def build(*, local: bool) -> None:
     save.click(_save, [desk, saved], files, api_visibility="private")
     replaced = [audio.upload, audio.start_recording, audio.clear]
     gr.on(replaced, start_afresh, [desk, reference], [reference, *outputs], **AT_ONCE)
+    if not local:
+        gr.on([audio.upload, audio.stop_recording], uploads.hold, audio, **AT_ONCE)
+        gr.on([audio.clear, *(each.click for each in buttons.values())], uploads.let_go, **AT_ONCE)
+        app.unload(uploads.let_go)
 
 
 def _example(desk: Desk, example: Example) -> tuple[str, str]:

@@ -1,0 +1,42 @@
+"""What one request may ask. Tables are keyed by whether the app is local."""
+
+import math
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from phomp.core.errors import PhompError
+from phomp.core.progress import Progress, silent
+from phomp.speech.options import Weights
+
+PER_PHONESTHEME = {True: 1000, False: 20}
+RECORDING_MINUTES = {True: 180, False: 10}
+WIDEST_BEAM = 500
+_TEXT_CHARACTERS = {True: math.inf, False: 5_000_000}
+_JOB_MINUTES = {True: math.inf, False: 15}
+
+
+def checked_text(lines: Sequence[str], *, local: bool) -> Sequence[str]:
+    if sum(map(len, lines)) > (most := _TEXT_CHARACTERS[local]):
+        raise PhompError(f"This server takes {most:,} characters of text. Use a part of it.")
+    return lines
+
+
+def checked_weights(*values: Any, local: bool) -> Weights:
+    weights = Weights(*values)
+    if not local and weights.beam_width > WIDEST_BEAM:
+        raise PhompError(f"This server's widest beam is {WIDEST_BEAM}.")
+    return weights
+
+
+def timed(progress: Progress = silent, *, local: bool) -> Progress:
+    """Progress that ends a job which has run too long."""
+    minutes = _JOB_MINUTES[local]
+    deadline = time.monotonic() + 60 * minutes
+
+    def report(message: str, share: float | None) -> None:
+        if time.monotonic() > deadline:
+            raise PhompError(f"This server stops a job after {minutes} minutes. Try a smaller one.")
+        progress(message, share)
+
+    return report
