@@ -31,7 +31,8 @@ class Rows:
         cls, passages: Sequence[str], tokenizer: Tokenizer, unit: Unit, progress: Progress = silent
     ) -> Self:
         tokenizer.encode_special_tokens = True
-        chunks, lengths = [], []
+        chunks = []
+        lengths: list[int] = []
         for start in range(0, len(passages), _PASSAGES_AT_ONCE):
             progress("Tokenizing", start / len(passages))
             texts = list(as_read(passages[start : start + _PASSAGES_AT_ONCE], unit))

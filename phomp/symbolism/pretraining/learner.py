@@ -89,6 +89,13 @@ class Learner:
         for part, saved in zip((self.network, *self._optimizers), state, strict=True):
             part.load_state_dict(saved)
 
+    def close(self) -> None:
+        """The wrapper goes before the process group; if it outlives gloo's, it can deadlock."""
+        del self._shared
+        self._accelerator.free_memory()
+        self._accelerator.wait_for_everyone()
+        self._accelerator.end_training()
+
     def _nats(self, rows: Rows, batch: np.ndarray) -> torch.Tensor:
         """The surprisal of this process's share of a batch."""
         accelerator = self._accelerator

@@ -107,7 +107,7 @@ def pretrain(
     )
     if leads:
         folder.finish(network, tokenizer, training)
-    accelerator.end_training()
+    learner.close()
     return training if leads else None
 
 
