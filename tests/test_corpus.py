@@ -84,6 +84,82 @@ def test_a_common_voice_release_gives_each_clip_once(tmp_path):
     assert not load_corpus(release / "validated.tsv").has_own_split
 
 
+def test_a_small_common_voice_release_says_what_it_leaves_out(tmp_path):
+    record(tmp_path / "clips", *(f"{name}.mp3" for name in "abcd"))
+    for name, clips in {"train": "a", "dev": "", "test": "b", "validated": "abcd"}.items():
+        write(tmp_path / f"{name}.tsv", "path\tsentence", *(f"{clip}.mp3\tso" for clip in clips))
+    corpus = load_corpus(tmp_path)
+    assert fields(corpus, "id", "split") == [("b.mp3", "test"), ("a.mp3", "train")]
+    assert "dev.tsv has no rows" in corpus.note and "2 clips of validated.tsv" in corpus.note
+    for name in ("train", "test"):
+        write(tmp_path / f"{name}.tsv", "path\tsentence")
+    assert len(load_corpus(tmp_path).clips) == 4
+
+
+@pytest.mark.parametrize(
+    "stray",
+    [b"recording,transcript\na.wav,a.txt", b"file,text\nmap.png,A map", b"\xd0\xcf\0\0\0\1" * 30],
+)
+def test_a_stray_table_does_not_displace_the_transcripts(tmp_path, stray):
+    record(tmp_path, "a.wav")
+    write(tmp_path / "a.txt", "real words")
+    (tmp_path / "notes.csv").write_bytes(stray)
+    assert fields(load_corpus(tmp_path), "sentence") == [("real words",)]
+    write(tmp_path / "clips.tsv", "path\ttext", 'a.wav\t"two', '""lines"""')
+    corpus = load_corpus(tmp_path)
+    assert fields(corpus, "sentence") == [('two "lines"',)] and "1 transcript" in corpus.note
+
+
+@pytest.mark.parametrize(
+    ("page", "texts"),
+    [
+        ("1252", ["ça va très bien", "où est la clé", "à côté", "è"]),
+        ("1252", ["mañana"]),
+        ("1251", ["мы идём домой сегодня вечером", "я"]),
+    ],
+)
+def test_one_code_page_is_guessed_for_a_corpus(tmp_path, page, texts):
+    for number, text in enumerate(texts):
+        record(tmp_path, f"{number}.wav")
+        write(tmp_path / f"{number}.txt", text, encoding=f"cp{page}")
+    record(tmp_path, "grid.wav", "unicode.wav")
+    grid = praat(tmp_path / "grid.TextGrid", {"tx": [(0, 1, texts[0])]})
+    write(grid, grid.read_text("utf-8"), encoding=f"cp{page}")
+    write(tmp_path / "unicode.txt", IPA)
+    corpus = load_corpus(tmp_path)
+    assert [clip.sentence for clip in corpus.clips] == [texts[0], *texts, IPA]
+    assert f"read as Windows-{page}" in corpus.note
+
+
+def test_a_code_page_in_doubt_is_refused(tmp_path):
+    record(tmp_path, "a.wav")
+    write(tmp_path / "a.txt", "bà tè kú", encoding="cp1252")
+    with pytest.raises(PhompError, match=r"a\.txt is not in Unicode.*Save it as UTF-8"):
+        load_corpus(tmp_path)
+
+
+def test_tier_names_in_several_files(tmp_path):
+    record(tmp_path, "a.wav", "b.wav")
+    praat(tmp_path / "a.TextGrid", {"text": [(0, 1, "ba")]})
+    praat(tmp_path / "b.TextGrid", {"Text": [(0, 1, "di")]})
+    assert fields(load_corpus(tmp_path), "sentence", "speaker") == [("ba", ""), ("di", "")]
+    praat(tmp_path / "a_english.TextGrid", {"gloss": [(0, 1.1, "dog")]})
+    with pytest.raises(PhompError, match="--tier"):
+        load_corpus(tmp_path)
+    assert fields(load_corpus(tmp_path, tier="gloss"), "sentence") == [("dog",)]
+
+
+@pytest.mark.parametrize("form", ["long_textgrid", "short_textgrid"])
+def test_any_time_and_label_that_praat_writes(tmp_path, form):
+    record(tmp_path, "a.wav")
+    label = 'an item [laughs] ! "IntervalTier" 3'
+    grid = praat(tmp_path / "a.TextGrid", {"tx": [(0.25, 0.5, "early"), (0.5, 1, label)]}, form)
+    write(grid, grid.read_text().replace("0.5", "6.25e-05").replace("0.25", "-0.5"))
+    corpus = load_corpus(grid)
+    assert fields(corpus, "sentence", "start_s", "end_s") == [(label, 6.25e-05, 1)]
+    assert "at -0.5 s" in corpus.skipped[0].reason
+
+
 def test_every_row_of_spontaneous_speech_is_a_clip_or_is_named(tmp_path):
     record(tmp_path / "audios", *(f"{name}.mp3" for name in "abcde"))
     table = write(

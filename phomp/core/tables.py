@@ -6,18 +6,17 @@ import io
 import json
 import re
 import unicodedata
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-import chardet
 import clevercsv
 
+from phomp.core.encodings import read_start, read_text
 from phomp.core.errors import PhompError
-from phomp.core.paths import StrPath, existing_file, replacing
+from phomp.core.paths import StrPath, replacing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,37 +26,17 @@ Row = dict[str, str]
 Layout = Sequence[str | tuple[str, ...]]
 """The columns that a table needs; a tuple holds the names that one column may have."""
 
-MAX_TEXT_MB = 500
-# What Windows and macOS save; given rarer code pages too, the detector misreads short text.
-_ENCODINGS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
-_GZIP_SIGNATURE = b"\x1f\x8b"
 _HEADER_WITHIN_LINES = 30
 _BAD_ROWS_NAMED = 5
 _JSON_START = re.compile(r'\s*\{\s*"')
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
+_WRAPPED_CELL = re.compile(r'"(?<![^\t\n]")[^"\t]*(?:""[^"\t]*)*"(?![^\t\n])')
 # What a spreadsheet would run. A bare ending such as -ack can run nothing and stays as it is.
 _FORMULA = re.compile(r"'*(?:[=+@\t\r]|-(?![^\W\d_]*(?:\[V\]|/-)?[^\W\d_]*$))")
 
 
-def read_text(path: StrPath) -> str:
-    """A text file, gzipped or not, with Unix line ends."""
-    file = existing_file(path, MAX_TEXT_MB)
-    try:
-        data = file.read_bytes()
-        if data.startswith(_GZIP_SIGNATURE):
-            data = gzip.open(io.BytesIO(data)).read(MAX_TEXT_MB * 10**6 + 1)  # noqa: SIM115
-    except (OSError, EOFError, zlib.error) as error:
-        raise PhompError(f"Cannot read {file.name}: {error}.") from error
-    if len(data) > MAX_TEXT_MB * 10**6:
-        raise PhompError(f"{file.name} unpacks to more than {MAX_TEXT_MB} MB. Use a part of it.")
-    encoding = chardet.detect(data, encoding_era=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
-    try:
-        text = data.decode(encoding := encoding or "undefined")
-    except UnicodeError as error:
-        raise PhompError(f"{file.name} is not plain text. Save it as text in UTF-8.") from error
-    if not encoding.lower().startswith("utf"):
-        _refuse_damaged_utf8(data, file.name)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+class EmptyTableError(PhompError):
+    """A table has the right header, and nothing below it."""
 
 
 def read_lines(path: StrPath) -> list[str]:
@@ -65,13 +44,18 @@ def read_lines(path: StrPath) -> list[str]:
     return [line for line in _composed(read_text(path)).split("\n") if line.strip()]
 
 
-def read_table(path: StrPath, layouts: Sequence[Layout], convert: Callable[[Row], T]) -> list[T]:
+def read_table(
+    path: StrPath,
+    layouts: Sequence[Layout],
+    convert: Callable[[Row], T],
+    code_page: str | None = None,
+) -> list[T]:
     """Convert each row of a CSV, TSV or JSON Lines file.
 
     The header is the first line that holds all the columns of one of `layouts`. Rows are keyed by
     lower-case column names. Rows for which `convert` raises `PhompError` are named by line.
     """
-    name, text = Path(path).name, _composed(read_text(path))
+    name, text = Path(path).name, _composed(read_text(path, code_page))
     if re.match(r'\s*\[\s*\{\s*"', text):
         raise PhompError(f"{name} is a JSON list. Save it as JSON Lines: one object a line.")
     is_json = _JSON_START.match(text)
@@ -90,13 +74,13 @@ def read_table(path: StrPath, layouts: Sequence[Layout], convert: Callable[[Row]
             "\n".join([f"Mend these rows of {name}:", *faults[:_BAD_ROWS_NAMED], *rest])
         )
     if not converted:
-        raise PhompError(f"{name} has a header but no rows.")
+        raise EmptyTableError(f"{name} has a header but no rows.")
     return converted
 
 
-def has_columns(path: StrPath, layouts: Sequence[Layout]) -> bool:
+def has_columns(path: Path, layouts: Sequence[Layout]) -> bool:
     """Whether a file is a table in one of `layouts`, whatever faults its rows have."""
-    text = read_text(path)
+    text = read_start(path)
     if _JSON_START.match(text):
         rows = islice(_json_rows(text, layouts), _HEADER_WITHIN_LINES)
         return any(not isinstance(row, _Fault) for _, row in rows)
@@ -129,15 +113,6 @@ def write_frame(path: StrPath, frame: "pd.DataFrame") -> None:
 @dataclass(frozen=True)
 class _Fault:
     message: str
-
-
-def _refuse_damaged_utf8(data: bytes, name: str) -> None:
-    """One stray byte makes a UTF-8 file pass for a code page, which would garble all of it."""
-    text = data.decode(errors="replace")
-    faults, beyond_ascii = text.count("\ufffd"), len(text) - len(text.encode("ascii", "ignore"))
-    if 0 < 2 * faults < beyond_ascii:
-        line = text.count("\n", 0, text.index("\ufffd")) + 1
-        raise PhompError(f"{name} is UTF-8, but its line {line} is not. Retype that line.")
 
 
 def _composed(text: str) -> str:
@@ -221,9 +196,13 @@ def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str] 
     """Each record with its first line's number; None for one that cannot be parsed."""
     if separator == "\t":
         # Excel quotes whole cells; other writers leave a sentence's quotation marks bare.
-        for number, line in enumerate(lines, 1):
-            cells = line.split("\t")
+        # A carriage return stands for a line break inside a cell.
+        text = _WRAPPED_CELL.sub(lambda cell: cell[0].replace("\n", "\r"), "\n".join(lines))
+        number = 1
+        for line in text.split("\n"):
+            cells = line.replace("\r", "\n").split("\t")
             yield number, [_unquoted(cell) for cell in cells] if '"' in line else cells
+            number += 1 + line.count("\r")
         return
     source = (line + "\n" for line in lines)
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)

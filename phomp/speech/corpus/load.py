@@ -6,16 +6,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from phomp.core.encodings import shared_code_page
 from phomp.core.errors import PhompError
 from phomp.core.paths import StrPath
 from phomp.speech.corpus.archive import unpacked_once
 from phomp.speech.corpus.cleanup import clean_as_paper
 from phomp.speech.corpus.files import MEDIA_SUFFIXES, CorpusFiles
-from phomp.speech.corpus.manifests import find_tables, read_manifest
-from phomp.speech.corpus.records import Corpus, Listed, Skipped
+from phomp.speech.corpus.manifests import read_tables
+from phomp.speech.corpus.records import Corpus, Listed, Reading, Skipped
 from phomp.speech.corpus.splits import named_split, with_splits
 from phomp.speech.corpus.tiers import TIER_SUFFIXES
-from phomp.speech.corpus.transcripts import read_annotations, read_transcripts, tier_names
+from phomp.speech.corpus.transcripts import (
+    read_annotations,
+    read_transcripts,
+    text_recordings,
+    tier_names,
+)
 
 _GENERIC_NAMES = (
     *("manifest", "metadata", "validated", "corpus", "data", "index", "clips", "transcripts"),
@@ -42,11 +48,7 @@ def load_corpus(
     `confined`, as a zip always is, no link can lead out of the corpus's folder.
     """
     given = _existing(path)
-    files = _opened(given, confined)
-    if tables := _tables(files):
-        found = [each for table in tables for each in read_manifest(table, files)]
-    else:
-        found = list(read_transcripts(files, tier or ()))
+    found, notes, code_page = _read(_opened(given, confined), tier or ())
     found = list(_usable(found))
     listed = [each for each in found if isinstance(each, Listed)]
     corpus = with_splits(_name(given), listed, seed)
@@ -58,14 +60,20 @@ def load_corpus(
         faults = [f"{name}: {reason}" for name, reason in skipped[:_SKIPPED_NAMED]]
         rest = [f"and {len(skipped) - len(faults):,} more"] if len(skipped) > len(faults) else []
         raise PhompError("\n".join([f"{given.name} has no usable clip.", *faults, *rest, _FORMS]))
-    read = f"Read from {', '.join(map(files.name, tables))}. " if files.is_folder and tables else ""
-    return replace(corpus, skipped=skipped, note=read + corpus.note)
+    if code_page:
+        notes.append(
+            f"Files that are not in Unicode were read as {code_page}, which is a guess: "
+            "if letters look wrong, save them as UTF-8."
+        )
+    return replace(corpus, skipped=skipped, note=" ".join([*notes, corpus.note]))
 
 
 def list_tiers(path: StrPath, *, confined: bool = False) -> list[str]:
     """The tiers with text in a corpus of TextGrid or ELAN files; none for other corpora."""
     files = _opened(_existing(path), confined)
-    return [] if _tables(files) else tier_names(read_annotations(files)[0])
+    if not files.with_suffix(*TIER_SUFFIXES) or (files.is_folder and read_tables(files).has_clips):
+        return []
+    return tier_names(read_annotations(files, shared_code_page(files.with_suffix(".textgrid")))[0])
 
 
 def _existing(path: StrPath) -> Path:
@@ -85,10 +93,26 @@ def _opened(given: Path, confined: bool) -> CorpusFiles:
     return CorpusFiles(given, confined)
 
 
-def _tables(files: CorpusFiles) -> list[Path]:
-    if files.is_folder:
-        return find_tables(files)
-    return [] if files.path.suffix.lower() in TIER_SUFFIXES else [files.path]
+def _read(files: CorpusFiles, tier: str | Sequence[str]) -> Reading:
+    """A folder's tables count before its transcripts, if they give a clip."""
+    if not files.is_folder:
+        has_tiers = files.with_suffix(*TIER_SUFFIXES)
+        return read_transcripts(files, tier) if has_tiers else read_tables(files)
+    tables = read_tables(files)
+    if tables.has_clips:
+        unread = [
+            *files.with_suffix(*TIER_SUFFIXES),
+            *filter(None, text_recordings(files).values()),
+        ]
+        if unread:
+            tables.notes.append(
+                f"Left out {len(unread):,} transcript files; to use them, move the tables away."
+            )
+        return tables
+    transcripts = read_transcripts(files, tier)
+    if tables.found:
+        transcripts.notes.append("No table here gives a clip, so the transcript files are read.")
+    return tables if tables.found and not transcripts.has_clips else transcripts
 
 
 def _name(given: Path) -> str:

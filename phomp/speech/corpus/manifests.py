@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
+from phomp.core.encodings import shared_code_page
 from phomp.core.errors import PhompError, excerpt
-from phomp.core.tables import Layout, Row, has_columns, read_table
+from phomp.core.tables import EmptyTableError, Layout, Row, has_columns, read_table
 from phomp.speech.corpus.files import CorpusFiles
-from phomp.speech.corpus.records import Clip, Listed, Skipped, stretch_id
+from phomp.speech.corpus.records import Clip, Listed, Reading, Skipped, stretch_id
 from phomp.speech.corpus.splits import folder_split, named_split
 
 # Where a table has several of a column's names, the first one here counts.
@@ -27,40 +28,79 @@ _START = ("start", "start_s", "start_time", "begin", "begin_time", "offset")
 _END = ("end", "end_s", "end_time", "stop")
 _LAYOUT: Layout = (_PATH, _TEXT)
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-# Common Voice's lists of clips that were rejected or never checked.
 _RESULTS = ("decoder", "hypothesis")
+_FILE_NAME = re.compile(r"\S\.(?:txt|lab|textgrid|eaf|trs|cha|srt|vtt|docx?|odt|rtf|pdf)$", re.I)
+# Common Voice's lists of clips that were rejected or never checked.
 _UNCHECKED = ("invalidated", "other")
 _TIME = re.compile(
     r"(?:(?:(\d{1,3}):)?(\d{1,3}):)?((?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d\d?)?)"
 )
 
 
-def find_tables(files: CorpusFiles) -> list[Path]:
-    """A folder's tables of clips. Those of splits leave out their neighbours, which repeat them."""
-    by_folder = defaultdict(list)
-    for file in files.with_suffix(".tsv", ".csv", *_JSON_SUFFIXES):
-        if file.stem.lower() not in _UNCHECKED:
-            by_folder[file.parent].append(file)
-    tables = []
-    for neighbours in by_folder.values():
-        of_splits = [file for file in neighbours if named_split(file.stem)]
-        tables += _with_clips(of_splits) or _with_clips(neighbours)
-    return tables
+def read_tables(files: CorpusFiles) -> Reading:
+    """A table's clips, or a folder's. Tables of splits leave out the others beside them."""
+    if not files.is_folder:
+        code_page = shared_code_page([files.path])
+        rows = _rows(files.path, code_page)
+        return Reading(list(_clips(files.path, rows, files)), [], code_page)
+    tables = [file for file in files.with_suffix(".tsv", ".csv", *_JSON_SUFFIXES) if _lists(file)]
+    code_page = shared_code_page(tables)
+    found: list[Listed | Skipped] = []
+    read, notes = [], []
+    split_links: dict[Path, set[str]] = defaultdict(set)
+    for table in sorted(tables, key=lambda table: not named_split(table.stem)):
+        links = split_links[table.parent]
+        if links and not named_split(table.stem):
+            notes += _left_out(table, files.name(table), links, code_page)
+            continue
+        try:
+            rows = _rows(table, code_page)
+        except EmptyTableError:
+            notes.append(f"{files.name(table)} has no rows.")
+            continue
+        if named_split(table.stem):
+            links.update(_cell(row, _PATH) for row in rows)
+        found += _clips(table, rows, files)
+        read.append(files.name(table))
+    return Reading(found, [f"Read from {', '.join(read)}.", *notes] if read else notes, code_page)
 
 
-def read_manifest(table: Path, files: CorpusFiles) -> Iterator[Listed | Skipped]:
-    relative = PurePosixPath(files.name(table))
-    table_split = named_split(table.stem) or folder_split(relative)
+def _lists(table: Path) -> bool:
+    """Whether it lists clips. An evaluation's own table of them may have been saved here."""
+    is_checked = table.stem.lower() not in _UNCHECKED
+    return is_checked and has_columns(table, [_LAYOUT]) and not has_columns(table, [_RESULTS])
+
+
+def _left_out(table: Path, name: str, used: set[str], code_page: str | None) -> list[str]:
+    try:
+        links = set(read_table(table, [(_PATH,)], lambda row: _cell(row, _PATH), code_page))
+    except PhompError:
+        return [f"{name} is left out, as the tables of splits are read."]
+    count = len(links - used - {""})
+    advice = "To use them, give that table as the corpus; its split is then drawn anew."
+    return [f"Left out {count:,} clips of {name} that are in no split. {advice}"] if count else []
+
+
+def _rows(table: Path, code_page: str | None) -> list[Row]:
     # A line of JSON names its own columns, so one without text lacks that column.
     is_json = table.suffix.lower() in _JSON_SUFFIXES
-    rows = read_table(table, [(_PATH,) if is_json else _LAYOUT], dict)
+    rows = read_table(table, [(_PATH,) if is_json else _LAYOUT], dict, code_page)
     if not any(name in row for row in rows for name in _TEXT):
         raise PhompError(f"{table.name} has no transcripts. Give them under the name “text”.")
+    return rows
+
+
+def _clips(table: Path, rows: list[Row], files: CorpusFiles) -> Iterator[Listed | Skipped]:
+    relative = PurePosixPath(files.name(table))
+    table_split = named_split(table.stem) or folder_split(relative)
     for number, row in enumerate(rows, 1):
         link = _cell(row, _PATH)
         name = str(relative.parent / link.replace("\\", "/"))
         if not link:
             yield Skipped(f"{relative}, row {number}", "It names no recording.")
+            continue
+        if _FILE_NAME.search(text := _cell(row, _TEXT)):
+            yield Skipped(f"{relative}, row {number}", "Its text is a file's name, not the words.")
             continue
         try:
             start_s, end_s = _stretch(row)
@@ -71,14 +111,9 @@ def read_manifest(table: Path, files: CorpusFiles) -> Iterator[Listed | Skipped]
         if not (path := files.linked(link, table.parent)):
             yield Skipped(clip_id, "Its recording is missing.")
             continue
-        clip = Clip(clip_id, path, _cell(row, _TEXT), _cell(row, _SPEAKER), "train", start_s, end_s)
+        clip = Clip(clip_id, path, text, _cell(row, _SPEAKER), "train", start_s, end_s)
         label = _cell(row, _SPLIT)
         yield Listed(clip, label if named_split(label) else table_split or label)
-
-
-def _with_clips(tables: list[Path]) -> list[Path]:
-    """An evaluation's own table of clips may have been saved among them."""
-    return [t for t in tables if has_columns(t, [_LAYOUT]) and not has_columns(t, [_RESULTS])]
 
 
 def _cell(row: Row, names: tuple[str, ...]) -> str:

@@ -34,7 +34,7 @@ class Corpus:
     has_own_split: bool
     """False where the split is seeded, into train and dev."""
     note: str
-    """For the user: how it was split."""
+    """For the user: how it was read and split."""
 
     def split(self, name: str) -> list[Clip]:
         return [clip for clip in self.clips if clip.split == name]
@@ -45,6 +45,18 @@ class Listed(NamedTuple):
 
     clip: Clip
     split_label: str
+
+
+class Reading(NamedTuple):
+    """What a corpus's tables or transcripts hold, with notes for the user."""
+
+    found: list[Listed | Skipped]
+    notes: list[str]
+    code_page: str | None
+
+    @property
+    def has_clips(self) -> bool:
+        return any(isinstance(each, Listed) and each.clip.sentence for each in self.found)
 
 
 def stretch_id(recording: str, start_s: float | None, end_s: float | None) -> str:

@@ -9,17 +9,13 @@ from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-from praatio.utilities import errors, textgrid_io
-
+from phomp.core.encodings import MAX_TEXT_MB, read_text
 from phomp.core.errors import PhompError
 from phomp.core.paths import existing_file
-from phomp.core.tables import MAX_TEXT_MB, read_text
 
 TIER_SUFFIXES = (".eaf", ".textgrid")
-_DECLARED_INTERVALS = re.compile(
-    r'"IntervalTier"\s+(?:name ?= ?)?".*"\s+'
-    r"(?:(?:xm.. ?= ?)?\S+\s+){2}(?:intervals: size ?= ?)?(\d+)"
-)
+# To Praat, a file is its quoted texts and its free-standing numbers; the rest is comment.
+_PRAAT_VALUE = re.compile(r'("[^"]*(?:""[^"]*)*")|!.*|(?<![^\s=])([-+.\d][-+.\deE]*)(?!\S)')
 
 
 class Interval(NamedTuple):
@@ -41,15 +37,15 @@ class Annotation(NamedTuple):
     """Links to recordings, best first, each with the time in it at which the tiers start."""
 
 
-def read_annotation(file: Path) -> Annotation:
+def read_annotation(file: Path, code_page: str | None) -> Annotation:
     is_elan = file.suffix.lower() == ".eaf"
     try:
-        tiers, media = _read_elan(file) if is_elan else _read_textgrid(file)
+        tiers, media = _read_elan(file) if is_elan else _read_textgrid(file, code_page)
     except PhompError:
         raise
     except (
         *(ValueError, LookupError, TypeError, AttributeError, OSError, RecursionError),
-        *(ElementTree.ParseError, errors.PraatioException),
+        *(ElementTree.ParseError, StopIteration),
     ) as error:
         advice = "ELAN and save it again" if is_elan else "Praat and save it as a text file"
         raise PhompError(f"{file.name} is damaged or cut off. Open it in {advice}.") from error
@@ -64,18 +60,33 @@ def read_annotation(file: Path) -> Annotation:
     return Annotation([tier for tier in with_text if tier.intervals], media)
 
 
-def _read_textgrid(file: Path) -> Annotation:
-    text = read_text(file).strip() + "\n"
-    tiers = [
-        Tier(tier["name"], "", [Interval(float(a), float(b), c) for a, b, c in tier["entries"]])
-        for tier in textgrid_io.parseTextgridStr(text, includeEmptyIntervals=True)["tiers"]
-        if tier["class"] == "IntervalTier"
-    ]
-    # praatio stops without a word where a file is cut off.
-    if sum(len(tier.intervals) for tier in tiers) < sum(
-        map(int, _DECLARED_INTERVALS.findall(text))
-    ):
-        raise ValueError("intervals are missing")
+def _read_textgrid(file: Path, code_page: str | None) -> Annotation:
+    # praatio and pympi lose the sign and the exponent of a time, and take labels for structure.
+    found = _PRAAT_VALUE.finditer(read_text(file, code_page))
+    values = (match[0] for match in found if match.lastindex)
+
+    def text() -> str:
+        if not (value := next(values)).startswith('"'):
+            raise ValueError("a number in place of a text")
+        return value[1:-1].replace('""', '"').strip()
+
+    def numbers(count: int) -> list[float]:
+        return [float(next(values)) for _ in range(count)]
+
+    def members() -> range:
+        numbers(2)  # the times that they span
+        return range(int(next(values)))
+
+    if not text().startswith("ooTextFile") or text() != "TextGrid":
+        raise ValueError("another kind of file")
+    tiers = []
+    for _ in members():
+        has_intervals, name = text() == "IntervalTier", text()
+        entries = [(numbers(2 if has_intervals else 1), text()) for _ in members()]
+        if has_intervals:
+            tiers.append(Tier(name, "", [Interval(a, b, label) for (a, b), label in entries]))
+    if any(values):
+        raise ValueError("more than it declares")
     return Annotation(tiers, {})
 
 

@@ -1,24 +1,46 @@
 """Recordings with a transcript each: a text file, a TextGrid or an ELAN file."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
+from phomp.core.encodings import read_text, shared_code_page
 from phomp.core.errors import PhompError, excerpt
-from phomp.core.tables import read_text
 from phomp.speech.corpus.files import MEDIA_FOLDERS, MEDIA_SUFFIXES, CorpusFiles, name_key
-from phomp.speech.corpus.records import Clip, Listed, Skipped, stretch_id
+from phomp.speech.corpus.records import Clip, Listed, Reading, Skipped, stretch_id
 from phomp.speech.corpus.splits import folder_split, named_split
 from phomp.speech.corpus.tiers import TIER_SUFFIXES, Annotation, read_annotation
 
+TEXT_SUFFIXES = (".lab", ".txt")
 _TIERS_NAMED = 40
 _NO_RECORDING = "Its recording is missing. Put that beside it, under the same name."
 
 
-def read_annotations(files: CorpusFiles) -> tuple[dict[Path, Annotation], list[Skipped]]:
+def read_transcripts(files: CorpusFiles, tier: str | Sequence[str]) -> Reading:
+    """The clips of all transcripts. A recording's tiers count before its text file."""
+    texts = text_recordings(files)
+    code_page = shared_code_page([*files.with_suffix(".textgrid"), *filter(texts.get, texts)])
+    used: set[Path] = set()
+    found = list(_tier_clips(files, tier, used, code_page))
+    return Reading([*found, *_text_clips(files, texts, used, code_page)], [], code_page)
+
+
+def text_recordings(files: CorpusFiles) -> dict[Path, Path | None]:
+    """Unlike a TextGrid, story_english.txt is seldom what story.wav says."""
+    found = ((file, files.recording_of(file)) for file in files.with_suffix(*TEXT_SUFFIXES))
+    return {
+        file: recording if recording and name_key(recording.stem) == name_key(file.stem) else None
+        for file, recording in found
+    }
+
+
+def read_annotations(
+    files: CorpusFiles, code_page: str | None
+) -> tuple[dict[Path, Annotation], list[Skipped]]:
     annotations, skipped = {}, []
     for file in files.with_suffix(*TIER_SUFFIXES):
         try:
-            annotations[file] = read_annotation(file)
+            annotations[file] = read_annotation(file, code_page)
         except PhompError as error:
             skipped.append(Skipped(files.name(file), str(error)))
     return annotations, skipped
@@ -28,15 +50,21 @@ def tier_names(annotations: dict[Path, Annotation]) -> list[str]:
     return list(dict.fromkeys(tier.name for each in annotations.values() for tier in each.tiers))
 
 
-def read_transcripts(files: CorpusFiles, tier: str | Sequence[str]) -> Iterator[Listed | Skipped]:
-    """The clips of all transcripts. A recording's tiers count before its text file."""
-    annotations, unreadable = read_annotations(files)
+def _tier_clips(
+    files: CorpusFiles, tier: str | Sequence[str], used: set[Path], code_page: str | None
+) -> Iterator[Listed | Skipped]:
+    annotations, unreadable = read_annotations(files, code_page)
     yield from unreadable
-    chosen = _chosen_tiers(annotations, tier)
-    used: set[Path] = set()
+    recordings = {file: _recording(file, each, files) for file, each in annotations.items()}
+    its_names: dict[Path, set[str]] = defaultdict(set)
+    for file, annotation in annotations.items():
+        its_names[recordings[file][0] or file].update(each.name for each in annotation.tiers)
+    chosen = set(names := tier_names(annotations))
+    if names and (tier or max(map(len, its_names.values())) > 1):
+        chosen = _chosen_tiers(names, tier)
     read: set[tuple[Path, str]] = set()
     for file, annotation in annotations.items():
-        recording, origin_s = _recording(file, annotation, files)
+        recording, origin_s = recordings[file]
         tiers = [each for each in annotation.tiers if each.name in chosen]
         if not recording or not tiers:
             reason = "It has no text on a chosen tier." if recording else _NO_RECORDING
@@ -48,28 +76,29 @@ def read_transcripts(files: CorpusFiles, tier: str | Sequence[str]) -> Iterator[
         used.add(recording)
         read |= its_tiers
         for name, participant, intervals in tiers:
-            speaker = participant or (name if len(chosen) > 1 else "")
+            speaker = participant or (name if tier and len(chosen) > 1 else "")
             for start_s, end_s, text in intervals:
                 if not 0 <= start_s < end_s:
-                    yield Skipped(f"{files.name(file)}, {excerpt(text)}", "It has no times.")
+                    reason = f"It starts before its recording, at {start_s:g} s."
+                    label = f"{files.name(file)}, {excerpt(text)}"
+                    yield Skipped(label, reason if start_s < 0 else "It has no times.")
                 else:
                     stretch = (origin_s + start_s, origin_s + end_s)
                     yield _listed(file, recording, text, files, speaker, *stretch)
-    yield from _text_files(files, used)
 
 
-def _text_files(files: CorpusFiles, used: set[Path]) -> Iterator[Listed | Skipped]:
-    texts = [(file, files.recording_of(file)) for file in files.with_suffix(".lab", ".txt")]
-    for file, recording in texts:
-        # Unlike a TextGrid, story_english.txt is seldom what story.wav says.
-        if not recording or name_key(recording.stem) != name_key(file.stem):
+def _text_clips(
+    files: CorpusFiles, texts: dict[Path, Path | None], used: set[Path], code_page: str | None
+) -> Iterator[Listed | Skipped]:
+    for file, recording in texts.items():
+        if not recording:
             yield Skipped(files.name(file), _NO_RECORDING)
         elif recording in used:
             yield Skipped(files.name(file), "Its recording has another transcript.")
         else:
             used.add(recording)
             try:
-                yield _listed(file, recording, read_text(file), files)
+                yield _listed(file, recording, read_text(file, code_page), files)
             except PhompError as error:
                 yield Skipped(files.name(recording), str(error))
     transcribed = {file.with_suffix("") for file in used}
@@ -78,10 +107,7 @@ def _text_files(files: CorpusFiles, used: set[Path]) -> Iterator[Listed | Skippe
             yield Skipped(files.name(recording), "It has no transcript.")
 
 
-def _chosen_tiers(annotations: dict[Path, Annotation], tier: str | Sequence[str]) -> set[str]:
-    names = tier_names(annotations)
-    if not names or (not tier and all(len(each.tiers) < 2 for each in annotations.values())):
-        return set(names)
+def _chosen_tiers(names: list[str], tier: str | Sequence[str]) -> set[str]:
     if isinstance(tier, str):
         tier = [tier] if tier in names else [name for name in tier.split(",") if name.strip()]
     by_name = {name_key(name): name for name in names} | {name: name for name in names}

@@ -1,0 +1,120 @@
+"""From a file's bytes to its text."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import chardet
+
+from phomp.core.errors import PhompError
+from phomp.core.paths import StrPath, existing_file
+
+MAX_TEXT_MB = 500
+_GZIP_SIGNATURE = b"\x1f\x8b"
+_START_BYTES = 200_000
+_WESTERN = "Windows-1252"
+# What Windows and macOS save; given rarer code pages too, the detector misreads short text.
+_ERAS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+_RARE = ("mac-cyrillic", "mac-greek", "mac-iceland", "mac-latin2", "mac-turkish")
+# Shares of the confidence in the best guess.
+_AS_LIKELY, _RULED_OUT = 0.9, 0.05
+
+
+def read_text(path: StrPath, code_page: str | None = None) -> str:
+    """A text file, gzipped or not, with Unix line ends. Unicode outranks `code_page`."""
+    file = Path(path)
+    data, encoding = _loaded(file)
+    try:
+        return _unix(data.decode(encoding or code_page or _code_page(data, file.name)))
+    except UnicodeError as error:
+        raise _not_text(file) from error
+
+
+def read_start(file: Path) -> str:
+    """Enough of a file to tell its kind, whatever its faults; nothing if it is not text."""
+    with suppress(OSError), file.open("rb") as stream:
+        if encoding := _guesses(data := stream.read(_START_BYTES))[0]["encoding"]:
+            return _unix(data.decode(encoding, "replace"))
+    return ""
+
+
+def shared_code_page(files: Iterable[Path]) -> str | None:
+    """One guess for all the files that are not Unicode, as a sentence alone tells too little."""
+    names, lines = [], list[bytes]()
+    for file in files:
+        with suppress(PhompError):  # reported when the file is read
+            data, encoding = _loaded(file)
+            if not encoding:
+                names.append(file.name)
+                lines += [line.strip() for line in data.splitlines() if not line.isascii()]
+    if not names:
+        return None
+    others = f" (like {len(names) - 1:,} more of these files)" if names[1:] else ""
+    return _code_page(b"\n".join(lines), names[0] + others)
+
+
+def _loaded(path: Path) -> tuple[bytes, str | None]:
+    """A file's bytes, and their encoding where that is no guess."""
+    file = existing_file(path, MAX_TEXT_MB)
+    try:
+        data = file.read_bytes()
+        if data.startswith(_GZIP_SIGNATURE):
+            data = gzip.open(io.BytesIO(data)).read(MAX_TEXT_MB * 10**6 + 1)  # noqa: SIM115
+    except (OSError, EOFError, zlib.error) as error:
+        raise PhompError(f"Cannot read {file.name}: {error}.") from error
+    if len(data) > MAX_TEXT_MB * 10**6:
+        raise PhompError(f"{file.name} unpacks to more than {MAX_TEXT_MB} MB. Use a part of it.")
+    if not (encoding := _guesses(data)[0]["encoding"]):
+        raise _not_text(file)
+    if data.isascii() or encoding.lower().startswith("utf"):
+        return data, encoding
+    _refuse_damaged_utf8(data, file.name)
+    return data, None
+
+
+def _guesses(data: bytes) -> list[chardet.DetectionDict]:
+    return chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        encoding_era=_ERAS,
+        max_bytes=len(data) + 1,
+        prefer_superset=True,
+        exclude_encodings=_RARE,
+    )
+
+
+def _code_page(data: bytes, name: str) -> str:
+    """chardet knows few languages, and takes Windows-1252 in the others for any code page."""
+    guesses = [(guess["encoding"] or _WESTERN, guess["confidence"]) for guess in _guesses(data)]
+    best, most = guesses[0]
+    western = data.decode(_WESTERN, "replace")
+    for encoding, confidence in guesses:
+        if confidence > _RULED_OUT * most and data.decode(encoding, "replace") == western:
+            if confidence >= _AS_LIKELY * most:
+                return _WESTERN
+            if most < chardet.MINIMUM_THRESHOLD:
+                raise PhompError(
+                    f"{name} is not in Unicode, and its letters could be {_WESTERN} or {best}. "
+                    "Save it as UTF-8 (in Excel: CSV UTF-8)."
+                )
+    return best
+
+
+def _refuse_damaged_utf8(data: bytes, name: str) -> None:
+    """One stray byte makes a UTF-8 file pass for a code page, which would garble all of it."""
+    text = data.decode(errors="replace")
+    faults, beyond_ascii = text.count("\ufffd"), len(text) - len(text.encode("ascii", "ignore"))
+    if 0 < 2 * faults < beyond_ascii:
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        raise PhompError(f"{name} is UTF-8, but its line {line} is not. Retype that line.")
+
+
+def _not_text(file: Path) -> PhompError:
+    return PhompError(f"{file.name} is not plain text. Save it as text in UTF-8.")
+
+
+def _unix(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
