@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pympi
 import pysubs2
 import pytest
@@ -13,7 +14,7 @@ from praatio import textgrid
 from phomp.core.errors import PhompError
 from phomp.speech.corpus import load_corpus
 from phomp.speech.export import FORMATS, save_transcripts
-from phomp.speech.hypothesis import Word
+from phomp.speech.hypothesis import Word, written
 from phomp.speech.phrases import cut_phrases, joined, subtitle_lines, word_spans
 
 GREEDY = [Word("ŋá", 0.1, 0.4, 0.5), Word("tʰa˥˩", 0.5, 0.9, 0.75), Word("ọ̀kọ́", 2, 2.5, 1)]
@@ -57,6 +58,27 @@ def test_each_format_is_read_back_by_its_own_library(tmp_path):
     transcripts = json.loads(files["json"].read_bytes())["transcripts"]
     assert {name: [Word(**w) for w in each["words"]] for name, each in transcripts.items()} == HEARD
     assert transcripts["greedy"]["phrases"][1] == {"text": "ọ̀kọ́", "start_s": 2, "end_s": 2.5}
+
+
+def spoken(text):
+    """The words of a text whose characters take 0.2 s each."""
+    labels = sorted(set(text))
+    columns = np.array([labels.index(char) for char in text])
+    log_probs = np.eye(len(labels))[columns] - 1
+    return written(columns, np.arange(len(text)), 0, log_probs, labels).align(0.2)
+
+
+def test_a_script_without_spaces_is_timed_by_the_character(tmp_path):
+    mixed = "ที่นี่ 用GPT写。 ok"
+    assert [word.text for word in spoken(mixed)] == ["ที่", "นี่", "用", "GPT", "写。", "ok"]
+    assert saved(tmp_path, {"greedy": spoken(mixed)})["txt"].read_text("utf-8") == mixed + "\n"
+    text = "今天天气很好" * 100
+    files = saved(tmp_path, {"greedy": spoken(text)})
+    assert json.loads(files["json"].read_bytes())["transcripts"]["greedy"]["text"] == text
+    assert "".join(cue.text for cue in cues(files["srt"])) == text
+    assert max(cue.duration for cue in cues(files["srt"])) <= 7000
+    assert praat_tiers(files["textgrid"])["greedy words"][-1] == (119_800, 120_000, "好")
+    assert subtitle_lines(word_spans(spoken(text[:60]))) == [text[:30], text[30:60]]
 
 
 def test_the_elan_file_finds_its_recording_after_both_have_moved(tmp_path):

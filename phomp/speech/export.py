@@ -13,7 +13,7 @@ from pathlib import Path
 from phomp.core.errors import PhompError, excerpt
 from phomp.core.paths import replacing
 from phomp.speech.hypothesis import Word
-from phomp.speech.phrases import Span, cut_phrases, joined, subtitle_lines, word_spans
+from phomp.speech.phrases import Span, cut_phrases, joined, running_text, subtitle_lines, word_spans
 
 _SUFFIXES = {
     "txt": ".txt",
@@ -99,10 +99,10 @@ def _write_text(transcript: _Transcript, path: Path) -> None:
 def _write_json(transcript: _Transcript, path: Path) -> None:
     decoders = {
         decoder: {
-            "text": " ".join(word.text for word in words),
+            "text": running_text(words),
             "phrases": [
                 {"text": text, "start_s": start_ms / 1000, "end_s": end_ms / 1000}
-                for start_ms, end_ms, text in map(joined, cut_phrases(word_spans(words)))
+                for start_ms, end_ms, text, _ in map(joined, cut_phrases(word_spans(words)))
             ],
             "words": [
                 {
@@ -137,7 +137,7 @@ def _write_textgrid(transcript: _Transcript, path: Path) -> None:
     from praatio import textgrid
 
     tiers = {
-        name: [(start_ms / 1000, end_ms / 1000, text) for start_ms, end_ms, text in spans]
+        name: [(start_ms / 1000, end_ms / 1000, text) for start_ms, end_ms, text, _ in spans]
         for name, spans in transcript.tiers()
     }
     end_s = max([transcript.duration_s, *(tier[-1][1] for tier in tiers.values() if tier)])
@@ -162,7 +162,7 @@ def _write_elan(transcript: _Transcript, path: Path) -> None:
     for name, spans in transcript.tiers():
         document.add_tier(name)
         for span in spans:
-            document.add_annotation(name, *span)
+            document.add_annotation(name, span.start_ms, span.end_ms, span.text)
     document.to_file(path)
 
 

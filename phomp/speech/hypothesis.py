@@ -6,6 +6,12 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+import regex
+
+from phomp.speech.normalize import UNSPACED
+
+_CLINGS = r"[\p{M}\p{P}\p{Lm}]"
+_UNSPACED_BREAK = regex.compile(rf"(?!{_CLINGS})(?:(?={UNSPACED})|(?<={UNSPACED}{_CLINGS}*))")
 
 
 class Word(NamedTuple):
@@ -14,6 +20,10 @@ class Word(NamedTuple):
     end_s: float
     confidence: float
     """The acoustic probability of its least sure label."""
+
+
+class Attached(Word):
+    """Follows the last word with no space: scripts without spaces are timed by the character."""
 
 
 class Found(NamedTuple):
@@ -78,10 +88,14 @@ def _timed_words(
     for column, (start_s, end_s), peak in zip(columns, times, peaks.tolist(), strict=True):
         for place, piece in enumerate(labels[column].split(" ")):
             is_open &= place == 0
-            if piece and is_open:
-                word = words[-1]
-                words[-1] = Word(word.text + piece, word.start_s, end_s, min(word.confidence, peak))
-            elif piece:
+            if not piece:
+                continue
+            if not is_open:
                 words.append(Word(piece, start_s, end_s, peak))
-                is_open = True
+            elif _UNSPACED_BREAK.match(text := (word := words[-1]).text + piece, len(word.text)):
+                words.append(Attached(piece, start_s, end_s, peak))
+            else:
+                confidence = min(word.confidence, peak)
+                words[-1] = word._replace(text=text, end_s=end_s, confidence=confidence)
+            is_open = True
     return tuple(words)

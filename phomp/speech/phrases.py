@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from phomp.speech.hypothesis import Word
+from phomp.speech.hypothesis import Attached, Word
 
 _PAUSE_MS = 500
 _LONGEST_PHRASE_MS = 7000
@@ -16,6 +16,16 @@ class Span(NamedTuple):
     start_ms: int
     end_ms: int
     text: str
+    gap: str = " "
+    """What parts it from the text before it."""
+
+
+def running_text(words: Sequence[Word]) -> str:
+    return "".join(_gap(word) + word.text for word in words).removeprefix(" ")
+
+
+def _gap(word: Word) -> str:
+    return "" if isinstance(word, Attached) else " "
 
 
 def word_spans(words: Sequence[Word]) -> list[Span]:
@@ -25,7 +35,7 @@ def word_spans(words: Sequence[Word]) -> list[Span]:
         if text := " ".join(_NOT_IN_XML.sub(" ", word.text).split()):
             start_ms = max(end_ms, round(1000 * word.start_s))
             end_ms = max(start_ms + 1, round(1000 * word.end_s))
-            spans.append(Span(start_ms, end_ms, text))
+            spans.append(Span(start_ms, end_ms, text, _gap(word)))
     return spans
 
 
@@ -51,12 +61,14 @@ def _is_readable(phrase: list[Span]) -> bool:
 def subtitle_lines(phrase: list[Span]) -> list[str]:
     """One line, or two that are as even as can be."""
     text = joined(phrase).text
-    if len(text) <= _LINE_CHARACTERS or " " not in text:
+    if len(text) <= _LINE_CHARACTERS:
         return [text]
-    spaces = (index for index, char in enumerate(text) if char == " ")
-    cut = min(spaces, key=lambda index: max(index, len(text) - index - 1))
-    return [text[:cut], text[cut + 1 :]]
+    cuts = [index for index, char in enumerate(text) if char == " "]
+    cuts += [len(joined(phrase[:n]).text) for n in range(1, len(phrase)) if not phrase[n].gap]
+    choices = ([text[:cut], text[cut:].lstrip()] for cut in cuts)
+    return min(choices, key=lambda lines: max(map(len, lines)), default=[text])
 
 
 def joined(phrase: list[Span]) -> Span:
-    return Span(phrase[0].start_ms, phrase[-1].end_ms, " ".join(word.text for word in phrase))
+    text = "".join(word.gap + word.text for word in phrase).lstrip()
+    return Span(phrase[0].start_ms, phrase[-1].end_ms, text)
