@@ -7,7 +7,7 @@ from phomp.core.tables import read_lines, write_table
 from phomp.symbolism.pair_files import save_pairs
 
 TABLE = 'left,control,treatment,right\nThe café’s,glim,snim,"shone, then went."\nA,b,c,d\n'
-EXPECTED = ["The café’s {glim/snim} shone, then went.", "A {b/c} d"]
+EXPECTED = ["The café's {glim/snim} shone, then went.", "A {b/c} d"]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from functools import cache
 from phomp.core.errors import PhompError
 from phomp.core.paths import ASSETS, StrPath
 from phomp.core.tables import Row, read_table, write_table
-from phomp.symbolism.pairs import Context, MinimalPair
+from phomp.symbolism.pairs import Context, MinimalPair, tidy
 
 SHIPPED_PAIRS = ASSETS / "pairs.tsv.gz"
 
@@ -73,7 +73,7 @@ def _pair(row: Row) -> MinimalPair:
         return MinimalPair.parse(row["pair"])
     if "left" in row or "right" in row:
         parts = (row.get(column, "") for column in ("left", "control", "treatment", "right"))
-        left, control, treatment, right = (" ".join(part.split()) for part in parts)
+        left, control, treatment, right = map(tidy, parts)
         return MinimalPair(left, control, treatment, right)
     if "{}" in row.get("context", ""):
         words = f"{{{row['control']}/{row['treatment']}}}"

@@ -43,7 +43,7 @@ class Context:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        before, slot, after = _tidy(text).partition("{}")
+        before, slot, after = tidy(text).partition("{}")
         if not slot or regex.search("[{}]", before + after):
             raise PhompError(
                 f"A context needs one {{}} where the word goes, unlike {excerpt(text)}."
@@ -104,7 +104,7 @@ class MinimalPair:
             if len(lines) == 2:
                 return cls.from_sentences(*lines)
             raise PhompError(f"That is not a pair yet. {_HOW_TO_TYPE}")
-        match = _NOTATION.fullmatch(_tidy(text))
+        match = _NOTATION.fullmatch(tidy(text))
         if not match:
             raise PhompError(f"A pair has one set of braces with one slash in it. {_HOW_TO_TYPE}")
         before, control, treatment, after = match.groups()
@@ -117,7 +117,7 @@ class MinimalPair:
         >>> str(MinimalPair.from_sentences("It was a glim, I said.", "It was a snim, I said."))
         'It was a {glim/snim}, I said.'
         """
-        texts = _tidy(control), _tidy(treatment)
+        texts = tidy(control), tidy(treatment)
         gap = "" if all(" " not in text and _UNSPACED.search(text) for text in texts) else " "
         first, second = (text.split(" ") if gap else regex.findall(r"\X", text) for text in texts)
         if not all(texts):
@@ -163,5 +163,7 @@ class MinimalPair:
         return f"{context.before}{{{self.control}/{self.treatment}}}{context.after}"
 
 
-def _tidy(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).split())
+def tidy(text: str) -> str:
+    """Word processors curl apostrophes unasked, and a model reads ’ as another token than '."""
+    straight = unicodedata.normalize("NFC", text).replace("’", "'").replace("‘", "'")
+    return " ".join(straight.split())
