@@ -16,3 +16,6 @@ def prepare_for_zero_gpu() -> None:
     os.environ["PHOMP_DEVICE"] = "cpu"
     # ZeroGPU stops an app that has marked no function.
     spaces.GPU(lambda: None)
+    # `spaces` has read this by now. Gradio would take it as a reason to refuse every job that
+    # arrives while another is waiting.
+    del os.environ["SPACES_ZERO_GPU"]

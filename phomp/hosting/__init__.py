@@ -1,0 +1,1 @@
+"""Put the app on a Hugging Face Space, or prepare it for use offline."""
