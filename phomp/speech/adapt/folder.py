@@ -1,6 +1,7 @@
 """Write an adapted model as transformers reads it."""
 
 import json
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -62,6 +63,7 @@ def save_network(folder: Path, encoder: Any, layer: int, head: Head) -> None:
     weights: dict[str, torch.Tensor] = {**encoder.state_dict(prefix="wav2vec2."), **head.weights()}
     on_cpu = {name: weight.cpu().contiguous() for name, weight in weights.items()}
     save_file(on_cpu, folder / "model.safetensors", metadata={"format": "pt"})
+    shutil.copymode(folder / "config.json", folder / "model.safetensors")  # written as private
 
 
 def save_processor(folder: Path, extractor: Any, labels: Sequence[str]) -> None:
