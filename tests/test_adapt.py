@@ -175,6 +175,8 @@ def test_refusals(manifest, bare_encoder, tmp_path):
         ("Iso KISSA.", False, "iso kissa"),
         ("Ng’ombe n’a n'o", False, "ng’ombe n’a n’o"),
         ("tʼaː˥˩ ɔ̃́ ʻōlelo d'a", False, "tʼaː˥˩ ɔ̃́ ʻōlelo d'a"),
+        ("Ma:ra ka:, !Xóõ |gam ba^ ↓bá kᵃa.", False, "ma:ra ka: !xóõ ǀgam ba^ ↓bá kᵃa"),
+        ("He said: no! Why? So.", False, "he said no why so"),
         ("The quick brown fox.", True, "The quick brown fox."),
     ],
 )

@@ -152,7 +152,7 @@ def test_tier_names_in_several_files(tmp_path):
 @pytest.mark.parametrize("form", ["long_textgrid", "short_textgrid"])
 def test_any_time_and_label_that_praat_writes(tmp_path, form):
     record(tmp_path, "a.wav")
-    label = 'an item [laughs] ! "IntervalTier" 3'
+    label = 'an item [sic] ! "IntervalTier" 3'
     grid = praat(tmp_path / "a.TextGrid", {"tx": [(0.25, 0.5, "early"), (0.5, 1, label)]}, form)
     write(grid, grid.read_text().replace("0.5", "6.25e-05").replace("0.25", "-0.5"))
     corpus = load_corpus(grid)

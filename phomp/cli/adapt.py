@@ -1,5 +1,6 @@
 """The adapt command."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -52,4 +53,8 @@ def adapt(
     for name, reason in record.skipped:
         note(f"Skipped {name}: {reason}")
     print(record.summary)
-    note(f"Saved. Measure it: phomp evaluate {corpus} --model {out} --out results")
+    # With these, evaluate draws the same split and reads the same text.
+    options = [*["--tier", tier or ""] * bool(tier), *["--seed", str(seed)] * bool(seed)]
+    options += ["--paper-cleanup"] * paper_cleanup
+    command = ["phomp", "evaluate", str(corpus), "--model", str(out), *options, "--out", "results"]
+    note(f"It writes: {record.alphabet[:200]}\nMeasure it: {shlex.join(command)}")

@@ -13,6 +13,7 @@ from phomp.core.ngram.levels import MARKERS, UNKNOWN
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Tibetan}\p{Line_Break=Complex_Context}]"
 """A character of a script that puts no spaces between words."""
+CLICK = "\N{LATIN LETTER DENTAL CLICK}"
 _UNKNOWN = MARKERS[UNKNOWN]
 _APOSTROPHES = "'’ʼ‘`´ʻ"
 _SENTENCE_END = regex.compile(
@@ -130,6 +131,8 @@ class Alphabet:
     def _spell_character(self, char: str) -> str:
         if char in self.characters:
             return char
+        if char == "|" and CLICK in self.characters:
+            return CLICK
         category = unicodedata.category(char)
         is_letter = category[0] in "LMN" or _TONE_LETTER.match(char)
         if char in _APOSTROPHES and (self._apostrophe or not is_letter):

@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from phomp.core.encodings import shared_code_page
 from phomp.core.errors import PhompError
 from phomp.core.paths import StrPath
 from phomp.speech.corpus.archive import unpacked_once
-from phomp.speech.corpus.cleanup import clean_as_paper
+from phomp.speech.corpus.cleanup import clean_as_paper, without_noise_tags
 from phomp.speech.corpus.files import MEDIA_SUFFIXES, CorpusFiles
 from phomp.speech.corpus.manifests import read_tables
 from phomp.speech.corpus.records import Corpus, Listed, Reading, Skipped
@@ -53,8 +53,9 @@ def load_corpus(
     listed = [each for each in found if isinstance(each, Listed)]
     corpus = with_splits(_name(given), listed, seed)
     # After the split, so that the clean-up cannot move a clip to the other side.
-    if paper_cleanup:
-        corpus = _cleaned(corpus)
+    if tagged := sum(without_noise_tags(clip.sentence) != clip.sentence for clip in corpus.clips):
+        notes.append(f"Clips whose tags, such as [noise], were removed: {tagged:,}.")
+    corpus = _cleaned(corpus, clean_as_paper if paper_cleanup else without_noise_tags)
     skipped = (*(each for each in found if isinstance(each, Skipped)), *corpus.skipped)
     if not corpus.clips:
         faults = [f"{name}: {reason}" for name, reason in skipped[:_SKIPPED_NAMED]]
@@ -141,11 +142,11 @@ def _usable(found: Iterable[Listed | Skipped]) -> Iterator[Listed | Skipped]:
             yield each._replace(clip=replace(clip, sentence=sentence))
 
 
-def _cleaned(corpus: Corpus) -> Corpus:
+def _cleaned(corpus: Corpus, clean: Callable[[str], str]) -> Corpus:
     clips, skipped = [], list(corpus.skipped)
     for clip in corpus.clips:
-        if (sentence := clean_as_paper(clip.sentence)).strip("."):
+        if (sentence := clean(clip.sentence)).strip("."):
             clips.append(replace(clip, sentence=sentence))
         else:
-            skipped.append(Skipped(clip.id, "The paper's clean-up leaves it no text."))
+            skipped.append(Skipped(clip.id, "Cleaning up leaves it no text."))
     return replace(corpus, clips=tuple(clips), skipped=tuple(skipped))
