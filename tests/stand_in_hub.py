@@ -66,7 +66,7 @@ class StandInHub:
                 return {"id": name, "sha": COMMIT, "siblings": files}
             case _, owner, name, "resolve", _, file:
                 return self.models[f"{owner}/{name}"][file]
-        raise NotImplementedError(f"{method} {path}")
+        raise KeyError(path)
 
     def _space(self, space, method, rest, body):
         match method, *rest:
@@ -104,7 +104,7 @@ class StandInHub:
                     else:
                         space.files[file["path"]] = base64.b64decode(file["content"])
                 return {"commitUrl": f"{self.url}/spaces/a/b/commit/{COMMIT}", "commitOid": COMMIT}
-        raise NotImplementedError(f"{method} {rest}")
+        raise KeyError(rest)
 
 
 def _tree(files):
