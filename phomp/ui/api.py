@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from pathlib import Path
 
 import gradio as gr
 
@@ -48,7 +47,9 @@ def build(*, local: bool) -> None:
         beta: float = Weights.beta,
     ) -> dict:
         """Each decoder's transcript. `text` holds sentences for the n-grams, one a line."""
-        file = Path(audio["path"])
+        # Gradio checks a path only if it comes marked as a file.
+        if not isinstance(audio, dict) or not uploads.is_upload(file := str(audio.get("path"))):
+            raise gr.Error("Upload the recording, with handle_file.", print_exception=False)
         try:
             with _job(SPEECH):
                 from phomp.speech.transcribe import Transcriber
@@ -62,7 +63,7 @@ def build(*, local: bool) -> None:
                 heard = own.lineup.decode(own.listener.listen(recording, progress), progress)
                 return {name: transcript.text for name, transcript in heard.items()}
         finally:
-            uploads.discard(str(file))
+            uploads.discard(file)
 
     def corpus(text: str) -> dict:
         """The eight sparsity measures of a text, a sentence on each line."""

@@ -47,6 +47,7 @@ def build(*, local: bool, has_secret: bool = False) -> gr.Blocks:
     """Only a `local` app lets its visitor name any model or folder."""
     kept = 24 * _UPLOADS_KEPT_S if local else _UPLOADS_KEPT_S
     with gr.Blocks(title="phomp", analytics_enabled=False, delete_cache=(600, kept)) as app:
+        api.build(local=local)  # first, since a handler of the same name would take its name
         html(render("header.html"))
         with gr.Tabs(elem_id="tabs") as tabs:
             with gr.Tab("Minimal pairs", id="pairs"):
@@ -65,7 +66,6 @@ def build(*, local: bool, has_secret: bool = False) -> gr.Blocks:
                         sparsity_panel.build(tab, local=local)
                     with gr.Tab("Your recordings"):
                         lab_page.build(local=local)
-        api.build(local=local)
         app.load(lambda: _start_warming_up(), **AT_ONCE)
     return app
 

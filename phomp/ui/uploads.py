@@ -21,10 +21,14 @@ def hold(path: str | None, request: gr.Request) -> None:
             discard(last)
 
 
+def is_upload(path: str) -> bool:
+    return Path(path).resolve().is_relative_to(_UPLOADS)
+
+
 def discard(path: str) -> None:
     # Gradio files an upload by its content, so a class may share one.
     with _lock:
-        if path not in _held.values() and Path(path).resolve().is_relative_to(_UPLOADS):
+        if path not in _held.values() and is_upload(path):
             Path(path).unlink(missing_ok=True)
 
 
