@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from phomp.core.ngram.levels import START, Level
 
@@ -45,21 +44,24 @@ def _count(tokens: np.ndarray, order: int, size: int) -> Iterator[_Counted]:
     """Raw counts at the top order and after <s>; elsewhere, of distinct tokens to the left."""
     unigrams = np.arange(size)
     level = _Counted(unigrams, np.bincount(tokens, minlength=size) * (unigrams != START), unigrams)
-    rows = tokens.copy()  # at each place, the row of the n-gram that ends there
-    fits = np.ones(len(tokens), bool)
+    row_at = tokens.copy()  # at each place, the row of the n-gram that ends there
+    # Places stay in their n-grams' order, so each sort has only short runs left to arrange.
+    places = np.argsort(tokens, kind="stable")
+    rows, following = tokens[places], np.append(tokens[1:], START)
     for _ in range(1, order):
-        fits = np.roll(fits, 1) & (tokens != START)
-        places = np.flatnonzero(fits)
-        # Hashing, unlike sorting, is linear however often a key repeats.
-        new_rows, keys = pd.factorize(rows[places - 1] * size + tokens[places], sort=True)
-        counts = np.bincount(new_rows)
-        suffixes = np.empty_like(keys)
-        suffixes[new_rows] = rows[places]
-        rows[places] = new_rows
+        added = following[places]
+        fits = added != START
+        keys = (rows * size + added)[fits]
+        by_key = np.argsort(keys, kind="stable")
+        keys, places = keys[by_key], places[fits][by_key] + 1
+        is_new = np.diff(keys, prepend=-1) != 0
+        firsts, rows = np.flatnonzero(is_new), is_new.cumsum() - 1
+        suffixes = row_at[places[firsts]]
+        row_at[places] = rows
         # Only an n-gram that starts with <s> has nothing to its left.
         to_the_left = np.bincount(suffixes, minlength=len(level.keys))
         yield level._replace(counts=np.where(to_the_left > 0, to_the_left, level.counts))
-        level = _Counted(keys, counts, suffixes)
+        level = _Counted(keys[firsts], np.diff(firsts, append=len(keys)), suffixes)
     yield level
 
 
