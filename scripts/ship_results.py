@@ -16,4 +16,4 @@ for folder in map(Path, sys.argv[1:]):
     items = pd.read_csv(folder / "items.csv", dtype={"id": str}).set_index("id")
     for fields in json.loads((folder / "records.json").read_bytes()):
         scores = items[items.model == fields["model"]].filter(regex="_(control|treatment)$")
-        ship(Record(**fields), scores)
+        ship(Record(**fields), scores.dropna(axis=1, how="all"))  # only subwords have cuts

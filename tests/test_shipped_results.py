@@ -11,13 +11,16 @@ from phomp.symbolism.benchmark.summary import summarise
 from tests.study.test_analysis import simulated
 
 
-def test_four_models_ship():
+def test_seven_models_ship():
     sizes = {each.label: set(each.rows(means=False).n) for each in shipped_results()}
     assert sizes == {
         "GPT-2": {1000},
         "DistilGPT-2": {1000},
         "SmolLM2-135M": {1000},
         "Pythia-1B": {100},
+        "Tiny-subword": {250},
+        "Tiny-character": {250},
+        "Tiny-phoneme": {250},
     }
 
 
@@ -29,10 +32,15 @@ def test_a_result_is_of_todays_pairs_and_its_summary_follows_from_its_scores(res
     )
 
 
-@pytest.mark.parametrize("result", shipped_results()[1:3], ids=lambda result: result.label)
+@pytest.mark.parametrize(
+    "result", shipped_results()[1:3] + shipped_results()[4:], ids=lambda result: result.label
+)
 def test_shipped_scores_are_what_the_model_gives(result):
-    fresh = score_items(Scorer(result.record.model), load_pairs()[::9001], None)
-    np.testing.assert_allclose(result.items[::9001][fresh.columns], fresh, atol=1e-3)
+    if result.label == "Tiny-phoneme":
+        pytest.importorskip("phonemizer")
+    items, pairs = result.items[:: len(result.items) // 5 + 1], {p.id: p for p in load_pairs()}
+    fresh = score_items(Scorer(result.record.model), [pairs[each] for each in items.id], None)
+    np.testing.assert_allclose(items[fresh.columns], fresh, atol=1e-3)
 
 
 def test_shipped_scores_serve_a_study_in_both_contexts():

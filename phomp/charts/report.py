@@ -12,11 +12,13 @@ from phomp.core.paths import replacing
 from phomp.symbolism.benchmark import compare, paper, summary
 from phomp.symbolism.benchmark.compare import Comparison
 from phomp.symbolism.benchmark.files import save_tables
+from phomp.symbolism.benchmark.tokenizers import TokenizerStudy
 
 
 def table_values(comparison: Comparison) -> dict[str, Any]:
     """What the templates of the benchmark's tables read."""
-    return {"comparison": comparison, "paper": paper, "summary": summary, "compare": compare}
+    modules = {"paper": paper, "summary": summary, "compare": compare}
+    return {"comparison": comparison, "study": TokenizerStudy(comparison), **modules}
 
 
 def figures(comparison: Comparison, measure: str) -> list[go.Figure | None]:

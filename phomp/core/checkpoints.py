@@ -1,4 +1,4 @@
-"""Find a model's files in a folder, in the download cache or on the Hub."""
+"""Find a model's files in a folder, among those that ship, in the download cache or on the Hub."""
 
 import hashlib
 import json
@@ -15,6 +15,7 @@ from huggingface_hub import errors as hf_errors
 from huggingface_hub.utils import tqdm
 
 from phomp.core.errors import PhompError, excerpt
+from phomp.core.paths import MODELS
 from phomp.core.progress import Progress, silent
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
@@ -27,7 +28,7 @@ _VOCABULARIES = ("tokenizer.json", "vocab.json", "vocab.txt", "*.model", "*.tikt
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A model's folder. `revision` is its commit on the Hub, or None for a user's own folder."""
+    """A model's folder. `revision` is a Hub commit, a shipped model's hash, or None."""
 
     name: str
     folder: Path
@@ -93,6 +94,9 @@ def locate(name: str, progress: Progress = silent, *, needs_tokenizer: bool = Tr
     folder = Path(name).expanduser()
     if name and os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir raises on an overlong name
         checkpoint = Checkpoint(name, folder.resolve(), None)
+    elif name in {config.parent.name for config in MODELS.glob("*/config.json")}:
+        weights = (MODELS / name / _WEIGHT_FILES[0]).read_bytes()
+        checkpoint = Checkpoint(name, MODELS / name, hashlib.sha256(weights).hexdigest())
     elif len(name) < 200 and _HUB_NAME.fullmatch(name):
         with _hub_errors(name):
             checkpoint = _cached(name, needs_tokenizer) or _download_small_files(name, progress)

@@ -13,8 +13,9 @@ from phomp.core.errors import PhompError
 StrPath = str | os.PathLike[str]
 
 _PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel carries the assets inside the package; a checkout keeps them beside it.
-ASSETS = (_PACKAGE if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent) / "assets"
+# A wheel carries assets and models inside the package; a checkout keeps them beside it.
+_SHIPPED = _PACKAGE if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent
+ASSETS, MODELS = _SHIPPED / "assets", _SHIPPED / "models"
 
 
 def data_folder() -> Path:

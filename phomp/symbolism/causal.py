@@ -29,6 +29,7 @@ class CausalModel:
         self._device = network.device
         config = network.config.get_text_config()
         self.max_tokens: int | None = getattr(config, "max_position_embeddings", None)
+        self.unit: str | None = getattr(config, "phomp_unit", None)  # from phomp pretrain
         self._vocabulary_size = network.get_input_embeddings().weight.shape[0]
         self._load_tokenizer()
 

@@ -11,11 +11,13 @@ SCORE_COLUMNS = [f"{measure}_{side}" for measure in MEASURES for side in SIDES]
 TIE_NATS = 1e-6
 BENCHMARK_MEASURES = ("gloss", "sentence", "word_alone", "wrong_gloss", "crossed", "word")
 
+TINY_MODELS = ["tiny-subword", "tiny-character", "tiny-phoneme"]
 MODEL_LABELS = {
     "openai-community/gpt2": "GPT-2",
     "distilbert/distilgpt2": "DistilGPT-2",
     "HuggingFaceTB/SmolLM2-135M": "SmolLM2-135M",
     "EleutherAI/pythia-1b": "Pythia-1B",
+    **{name: name.capitalize() for name in TINY_MODELS},
 }
 DEFAULT_MODELS = list(MODEL_LABELS)[:3]
 

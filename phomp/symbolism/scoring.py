@@ -15,6 +15,7 @@ from phomp.core.paths import StrPath
 from phomp.core.progress import Progress, silent
 from phomp.symbolism.causal import CAUSAL_MODELS
 from phomp.symbolism.pairs import MinimalPair, Sentence
+from phomp.symbolism.phonemes import SEPARATOR, pronounce, require_phonemizer
 from phomp.symbolism.prefix_tree import Tokens
 from phomp.symbolism.scores import (
     DEFAULT_MODELS,
@@ -45,6 +46,8 @@ class Scorer:
         self.name = os.fspath(model).strip()
         self._model = hub.load(CAUSAL_MODELS, self.name, progress)
         self.checkpoint = self._model.checkpoint
+        if self._model.unit == "phoneme":
+            require_phonemizer()
 
     def score(
         self, pairs: Iterable[MinimalPair] | MinimalPair, progress: Progress = silent
@@ -78,24 +81,39 @@ class Scorer:
         sentences = pair.sentences
         sides = {}
         for side, encoded, log_probs in self._read(sentences):
-            text, tokens = sentences[side].text, []
+            text, tokens = self.as_read(sentences[side]).text, []
             for index, (start, end) in enumerate(pairwise([0, *encoded.ends])):
                 part: Part = "word" if index < encoded.right_start else "right"
                 part = "left" if index < encoded.word_start else part
-                tokens.append(Token(text[start:end], part, -log_probs[index]))
+                tokens.append(
+                    Token(text[start:end].replace(SEPARATOR, ""), part, -log_probs[index])
+                )
             sides[side] = tuple(tokens)
         return Explanation(self.name, sides[0], sides[1])
 
+    def as_read(self, sentence: Sentence) -> Sentence:
+        """A phoneme model gets each part pronounced alone, so that the parts keep their bounds."""
+        return Sentence(*map(pronounce, sentence)) if self._model.unit == "phoneme" else sentence
+
+    def token_ends(self, sentences: Sequence[Sentence]) -> Iterator[list[int]]:
+        """For each sentence, where in its text, as read, each token ends."""
+        for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
+            for each in self._encode(sentences[start : start + _SENTENCES_AT_ONCE]):
+                yield each.ends
+
     def _read(self, sentences: Sequence[Sentence]) -> Iterator[tuple[int, _Encoded, list[float]]]:
+        # Sentences that read alike run once, so they tie exactly; batches differ in rounding.
+        alike = defaultdict(list)
+        for index, sentence in enumerate(sentences):
+            alike[self.as_read(sentence)].append(index)
         # Sorted, sentences that start alike fall into one chunk and share their prefix.
-        order = sorted(range(len(sentences)), key=sentences.__getitem__)
+        order = [alike[sentence] for sentence in sorted(alike)]
         for start in range(0, len(order), _SENTENCES_AT_ONCE):
-            indices = order[start : start + _SENTENCES_AT_ONCE]
-            waiting = defaultdict(list)
-            for index, each in zip(
-                indices, self._encode([sentences[i] for i in indices]), strict=True
-            ):
-                waiting[each.tokens].append((index, each))
+            chunk = order[start : start + _SENTENCES_AT_ONCE]
+            waiting: defaultdict[Tokens, list[tuple[int, _Encoded]]] = defaultdict(list)
+            encoded = self._encode([sentences[indices[0]] for indices in chunk])
+            for indices, each in zip(chunk, encoded, strict=True):
+                waiting[each.tokens].extend((index, each) for index in indices)
             for batch in self._model.log_probs(list(waiting)):
                 for tokens, log_probs in batch.items():
                     for index, each in waiting[tokens]:
@@ -103,10 +121,11 @@ class Scorer:
 
     def _encode(self, sentences: Sequence[Sentence]) -> list[_Encoded]:
         model = self._model
-        texts = [sentence.text for sentence in sentences]
+        read = list(map(self.as_read, sentences))
+        texts = [parts.text for parts in read]
         encodings = model.tokenizer.encode_batch(texts, add_special_tokens=False)
         encoded = []
-        for sentence, encoding in zip(sentences, encodings, strict=True):
+        for sentence, parts, encoding in zip(sentences, read, encodings, strict=True):
             tokens, offsets = (model.start_token, *encoding.ids), encoding.offsets
             if model.max_tokens and 0 < model.max_tokens < len(tokens):
                 raise PhompError(
@@ -116,8 +135,8 @@ class Scorer:
             if not offsets:
                 raise PhompError(f"{self.name} has no tokens for {excerpt(sentence.text)}.")
             # A token that spans a boundary counts with the word.
-            left_end = len(sentence.left)
-            word_end = left_end + len(sentence.word)
+            left_end = len(parts.left)
+            word_end = left_end + len(parts.word)
             word_start = sum(end <= left_end for _, end in offsets) if left_end else 0
             right_start = sum(start < word_end for start, _ in offsets)
             encoded.append(_Encoded(tokens, [end for _, end in offsets], word_start, right_start))

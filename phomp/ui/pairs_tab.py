@@ -7,10 +7,11 @@ from typing import Any
 import gradio as gr
 
 from phomp.core.errors import PhompError
+from phomp.symbolism import phonemes
 from phomp.symbolism.inventory import shipped_inventory, telling_phonestheme
 from phomp.symbolism.pair_files import shipped_by_phonestheme
 from phomp.symbolism.pairs import EXAMPLE, MinimalPair
-from phomp.symbolism.scores import DEFAULT_MODELS, MODEL_LABELS, Explanation
+from phomp.symbolism.scores import DEFAULT_MODELS, MODEL_LABELS, TINY_MODELS, Explanation
 from phomp.ui.common import (
     AT_ONCE,
     SCORING,
@@ -50,12 +51,14 @@ def build(*, local: bool) -> None:
             min_width=260,
             elem_id="pair-phonestheme",
         )
+    tiny = [name for name in TINY_MODELS if name != "tiny-phoneme" or phonemes.is_installed()]
     with gr.Accordion("Models", open=False):
         models = gr.CheckboxGroup(
             [(label, name) for name, label in MODEL_LABELS.items()],
-            value=DEFAULT_MODELS,
+            value=[*DEFAULT_MODELS, *tiny],
             show_label=False,
-            info="Each is downloaded on first use: 0.3 to 0.5 GB, and 2 GB for Pythia-1B.",
+            info="The tiny models come with phomp, and differ in the unit that they read. The "
+            "others are downloaded on first use: 0.3 to 0.5 GB each, and 2 GB for Pythia-1B.",
         )
         others = gr.Textbox(
             label="Other causal models: a Hub name or a folder on each line",

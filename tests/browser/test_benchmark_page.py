@@ -13,11 +13,17 @@ def test_it_opens_on_the_shipped_results_and_drills_down(visit):
     expect(first_row).to_contain_text(f"{gpt2.rows().gloss['all']:.3f}")
     expect(page.locator(".js-plotly-plot:visible")).to_have_count(3)
     expect(page.locator("#benchmark-tables")).to_contain_text("0.856")
+    subword = next(each for each in shipped_results() if each.label == "Tiny-subword").items
+    one_token = page.locator("#tokenizer-study tr", has_text="one token").first
+    expect(one_token).to_contain_text(f"{subword.one_token_control.sum():,.0f}")
     page.click("#benchmark-group input")
     page.get_by_role("option", name="-oil").click()
     expect(page.locator("#benchmark-items b").first).to_have_text(re.compile(r"oil / "))
     page.check("#benchmark-unrelated input")
     expect(first_row).to_contain_text(f"{gpt2.rows(OTHER_FAMILIES).n['all']:,}")
+    expect(one_token).to_contain_text(
+        f"{subword[~subword.same_family].one_token_control.sum():,.0f}"
+    )
 
 
 def test_a_run_can_be_cancelled_and_own_pairs_give_a_report(visit, tmp_path, open_page):

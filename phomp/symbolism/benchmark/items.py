@@ -70,7 +70,8 @@ def journalled_scores(
     version = scorer.checkpoint.version
 
     def key(sentence: Sentence) -> bytes:
-        return blake2b("\0".join((version, *sentence)).encode(), digest_size=16).digest()
+        read = scorer.as_read(sentence)  # words that sound alike share a score, across runs too
+        return blake2b("\0".join((version, *read)).encode(), digest_size=16).digest()
 
     scores = np.empty((len(sentences), 3))
     message = f"Scoring with {model_label(scorer.name)}"

@@ -20,6 +20,9 @@ TOKENIZERS = {
     "gpt2_character": "Character GPT-2 (paper)",
     "gpt2_phoneme": "Phoneme GPT-2 (paper)",
 }
+GPT2_WEIGHTS = 85_056_000
+"""Of the smallest GPT-2, without embeddings. The paper names no size."""
+GPT2_STEPS = 400_000
 MEASURE_CORRELATIONS = {("sentence", "word_alone"): 0.856, ("gloss", "word_alone"): 0.113}
 """For its subword GPT-2, from section 3.2.1."""
 

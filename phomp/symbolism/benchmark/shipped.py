@@ -12,7 +12,7 @@ from phomp.core.paths import ASSETS
 from phomp.symbolism.benchmark.result import Record, Result
 from phomp.symbolism.benchmark.summary import describe, margins, summarise
 from phomp.symbolism.pair_files import load_pairs
-from phomp.symbolism.scores import MODEL_LABELS
+from phomp.symbolism.scores import MODEL_LABELS, TINY_MODELS
 
 _FOLDER = ASSETS / "results"
 
@@ -33,7 +33,7 @@ def shipped_results() -> list[Result]:
 
 
 def shipped_margins(pair_id: str) -> dict[str, float]:
-    """A shipped pair's gloss margin in nats, for each model whose results hold it."""
+    """A shipped pair's gloss margin in nats, for each pretrained model whose results hold it."""
     return {
         model: float(each[pair_id]) for model, each in _gloss_margins().items() if pair_id in each
     }
@@ -41,7 +41,8 @@ def shipped_margins(pair_id: str) -> dict[str, float]:
 
 @cache
 def _gloss_margins() -> dict[str, pd.Series]:
-    return {r.record.model: margins(r.items.set_index("id")).gloss for r in shipped_results()}
+    results = [each for each in shipped_results() if each.record.model not in TINY_MODELS]
+    return {r.record.model: margins(r.items.set_index("id")).gloss for r in results}
 
 
 def ship(record: Record, scores: pd.DataFrame) -> None:

@@ -16,7 +16,7 @@ MEANS = (PAPERS_22, ALL)
 EVERY_PAIR, OTHER_FAMILIES = "every pair", "other families"
 _UNGROUPED = "(no group)"
 # The contexts that a measure's bootstrap redraws, where that is not just the pair's own.
-_CLUSTERS = {"wrong_gloss": ["wrong_context"], "crossed": ["context", "crossed_context"]}
+CLUSTERS = {"wrong_gloss": ["wrong_context"], "crossed": ["context", "crossed_context"]}
 _CONTEXTS = ["context", "wrong_context", "crossed_context"]
 _FIGURES = ("", "_low", "_high", "_ties", "_p", "_p_holm", "_p_contexts_holm")
 
@@ -58,9 +58,7 @@ def wins(margins: np.ndarray) -> np.ndarray:
 def summarise(items: pd.DataFrame) -> pd.DataFrame:
     """For each `subset` of the pairs, a row a phonestheme and then the rows of `MEANS`."""
     won = margins(items).apply(wins)
-    numbers, distinct = pd.factorize(items[_CONTEXTS].to_numpy().ravel())
-    clusters = pd.DataFrame(numbers.reshape(-1, len(_CONTEXTS)), items.index, _CONTEXTS)
-    bootstrap = stats.ClusterBootstrap(len(distinct))
+    clusters, bootstrap = number_contexts(items)
     groups = items.phonestheme.replace("", _UNGROUPED)
     subsets = {EVERY_PAIR: items.index, OTHER_FAMILIES: items.index[~items.same_family]}
     tables = [
@@ -69,6 +67,13 @@ def summarise(items: pd.DataFrame) -> pd.DataFrame:
         if len(rows)
     ]
     return pd.concat(tables).rename_axis("phonestheme").reset_index()
+
+
+def number_contexts(items: pd.DataFrame) -> tuple[pd.DataFrame, stats.ClusterBootstrap]:
+    """Each pair's three contexts as numbers, and a bootstrap that redraws them."""
+    numbers, distinct = pd.factorize(items[_CONTEXTS].to_numpy().ravel())
+    clusters = pd.DataFrame(numbers.reshape(-1, len(_CONTEXTS)), items.index, _CONTEXTS)
+    return clusters, stats.ClusterBootstrap(len(distinct))
 
 
 def _table(
@@ -86,7 +91,7 @@ def _table(
     is_tested = ~table.index.isin(MEANS)
     for measure in BENCHMARK_MEASURES:
         values = won[measure].to_numpy()
-        cells = clusters[_CLUSTERS.get(measure, ["context"])].to_numpy()
+        cells = clusters[CLUSTERS.get(measure, ["context"])].to_numpy()
         scored = {group: rows[~np.isnan(values[rows])] for group, rows in places.items()}
         sums = {g: bootstrap.sums(values[r], cells[r]) for g, r in scored.items() if len(r)}
         figures = np.full((len(members), len(_FIGURES)), np.nan)

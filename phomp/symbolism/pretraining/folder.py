@@ -1,6 +1,7 @@
 """A run's folder: its plan, its checkpoint while it trains, and at last the model and its card."""
 
 import json
+import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -63,6 +64,8 @@ class RunFolder:
         """The checkpoint goes last, so a run that is stopped here can still be resumed."""
         logging.disable_progress_bar()
         network.save_pretrained(self._path)
+        # safetensors writes a file that only its owner can read.
+        shutil.copymode(self._path / "config.json", self._path / "model.safetensors")
         PreTrainedTokenizerFast(
             tokenizer_object=tokenizer, bos_token=START, eos_token=START
         ).save_pretrained(self._path)
