@@ -101,7 +101,7 @@ def build(*, local: bool) -> None:
         "concurrency_limit": 4,
         "trigger_mode": "always_last",
     }
-    gr.on([score.click, text.submit], **scoring, api_name="score")
+    gr.on([score.click, text.submit], **scoring, api_name="show_scores")
     sampled = gr.on([sample.click, phonestheme.select], _sample, phonestheme, text, **AT_ONCE)
     sampled.then(**scoring, api_visibility="private")
     text.change(_about, text, about, trigger_mode="always_last", **AT_ONCE)

@@ -91,7 +91,7 @@ def test_a_phone_needs_no_sideways_scrolling(visit):
 def test_a_hosted_app_loads_no_model_that_a_visitor_names(tmp_path, tiny_causal):
     with serving(tmp_path, SPACE_ID="owner/phomp") as server:
         client = Client(server.url, verbose=False, analytics_enabled=False)
-        page, _ = client.predict(EXAMPLE, [], tiny_causal("gpt2"), api_name="/score")
+        page, _ = client.predict(EXAMPLE, [], tiny_causal("gpt2"), api_name="/show_scores")
         # With no secret set, the researcher's pages do not exist.
         assert httpx.post(f"{server.url}study/results/export", json={}).is_client_error
     assert "does not offer" in page
