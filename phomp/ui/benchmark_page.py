@@ -5,11 +5,12 @@ from typing import Any
 import gradio as gr
 
 from phomp.core.errors import PhompError
-from phomp.symbolism.scores import BENCHMARK_MEASURES, MODEL_LABELS
-from phomp.ui.benchmark_shelf import Cancelled, Shelf
+from phomp.symbolism.scores import BENCHMARK_MEASURES
+from phomp.ui import limits
+from phomp.ui.benchmark_shelf import Shelf
 from phomp.ui.common import AT_ONCE, check_offered, html, problem, render, reporter
-
-_MOST_PER_PHONESTHEME = {True: 1000, False: 20}
+from phomp.ui.jobs import Cancelled
+from phomp.ui.offered import causal_models
 
 
 def build(tab: gr.Tab, *, local: bool) -> None:
@@ -77,8 +78,10 @@ def build(tab: gr.Tab, *, local: bool) -> None:
         progress: gr.Progress = gr.Progress(),
     ) -> tuple[Any, ...]:
         try:
-            check_offered(model or "", MODEL_LABELS, local=local)
-            label, measure = shelf.run(model or "", count, file, reporter(progress), local=local)
+            check_offered(model or "", causal_models(), local=local)
+            label, measure = shelf.run(
+                model or "", count, file, limits.timed(reporter(progress), local=local), local=local
+            )
         except Cancelled:
             return "Cancelled.", gr.skip(), gr.skip()
         except PhompError as error:
@@ -101,12 +104,12 @@ def build(tab: gr.Tab, *, local: bool) -> None:
 def _run_controls(*, local: bool) -> tuple[gr.Button, gr.Button, list[Any]]:
     with gr.Row():
         model = gr.Dropdown(
-            [(label, name) for name, label in MODEL_LABELS.items()],
+            [(label, name) for name, label in causal_models().items()],
             label="Model" + ": choose one, or type a Hub name or a folder" * local,
             allow_custom_value=local,
             elem_id="benchmark-model",
         )
-        most = _MOST_PER_PHONESTHEME[local]
+        most = limits.PER_PHONESTHEME[local]
         count = gr.Slider(
             1, most, 5, step=1, label="Pairs a phonestheme", elem_id="benchmark-count"
         )

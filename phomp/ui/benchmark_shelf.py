@@ -1,9 +1,6 @@
 """One visitor's benchmark results: those that ship, and those that the visitor has run."""
 
 import shlex
-import shutil
-import tempfile
-import weakref
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -13,7 +10,8 @@ from phomp.core.errors import PhompError
 from phomp.core.paths import score_cache
 from phomp.core.progress import Progress
 from phomp.symbolism.pair_files import load_pairs
-from phomp.ui.common import RESEARCH, SCORING, import_libraries, render
+from phomp.ui.common import RESEARCH, SCORING, import_libraries, render, scratch_folder
+from phomp.ui.jobs import Cancellable
 
 if TYPE_CHECKING:
     from phomp.symbolism.benchmark.compare import Comparison
@@ -23,14 +21,9 @@ _ITEMS_SHOWN = 100
 _HOSTED_CHARACTERS = 100_000
 
 
-class Cancelled(Exception):
-    pass
-
-
-class Shelf:
+class Shelf(Cancellable):
     def __init__(self) -> None:
         self.results: dict[str, Result] = {}
-        self._is_cancelled = False
 
     def stock(self) -> None:
         import_libraries(RESEARCH)
@@ -42,13 +35,7 @@ class Shelf:
         self, model: str, count: int, file: str | None, progress: Progress, *, local: bool
     ) -> tuple[str, str]:
         """Add a result. Gives its label, and the measure to show."""
-
-        def report(message: str, share: float | None) -> None:
-            if self._is_cancelled:
-                raise Cancelled
-            progress(message, share)
-
-        report("Starting", None)
+        report = self.start(progress)
         import_libraries((*RESEARCH, *SCORING))
         from phomp.charts.report import headline_measure
         from phomp.symbolism.benchmark.compare import Comparison
@@ -69,13 +56,6 @@ class Shelf:
         self.results[label] = replace(result, label=label)
         return label, headline_measure(Comparison([result]))
 
-    def get_ready(self) -> None:
-        """Called at the click, so that a run can be cancelled while it waits for its turn."""
-        self._is_cancelled = False
-
-    def cancel(self) -> None:
-        self._is_cancelled = True
-
     def tables(
         self, labels: list[str], unrelated: bool, people: str | None
     ) -> tuple[str, str, list[str]]:
@@ -95,9 +75,8 @@ class Shelf:
     def save(self, labels: list[str], unrelated: bool, people: str | None) -> list[str]:
         from phomp.charts.report import save_report
 
-        folder = tempfile.mkdtemp(prefix="phomp-")
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        return list(map(str, save_report(self._compare(labels, unrelated, people), Path(folder))))
+        comparison = self._compare(labels, unrelated, people)
+        return list(map(str, save_report(comparison, scratch_folder(self))))
 
     def _compare(
         self, labels: list[str], unrelated: bool, people: str | None = None

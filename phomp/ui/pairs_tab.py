@@ -11,7 +11,7 @@ from phomp.symbolism import phonemes
 from phomp.symbolism.inventory import shipped_inventory, telling_phonestheme
 from phomp.symbolism.pair_files import shipped_by_phonestheme
 from phomp.symbolism.pairs import EXAMPLE, MinimalPair
-from phomp.symbolism.scores import DEFAULT_MODELS, MODEL_LABELS, TINY_MODELS, Explanation
+from phomp.symbolism.scores import DEFAULT_MODELS, TINY_MODELS, Explanation
 from phomp.ui.common import (
     AT_ONCE,
     SCORING,
@@ -22,12 +22,14 @@ from phomp.ui.common import (
     render,
     reporter,
 )
+from phomp.ui.jobs import Cancellable, Cancelled
+from phomp.ui.offered import causal_models
 
 _ANY = "any"
 _MAX_MODELS = 12
 
 
-def build(*, local: bool) -> None:
+def build(app: gr.Blocks, *, local: bool) -> None:
     html(render("pairs_guide.html"))
     text = gr.Textbox(
         EXAMPLE,
@@ -41,6 +43,7 @@ def build(*, local: bool) -> None:
     with gr.Row(elem_classes="actions"):
         score = gr.Button("Score", variant="primary", elem_id="pair-score", min_width=120)
         sample = gr.Button("Sample a pair", elem_id="pair-sample", min_width=150)
+        cancel = gr.Button("Cancel", scale=0, min_width=100, elem_id="pair-cancel")
         listed = [(f"{p.id}  {p.meaning}", p.id) for p in shipped_inventory().values()]
         phonestheme = gr.Dropdown(
             [("of any phonestheme", _ANY), *listed],
@@ -51,11 +54,13 @@ def build(*, local: bool) -> None:
             min_width=260,
             elem_id="pair-phonestheme",
         )
+    offered = causal_models()
     tiny = [name for name in TINY_MODELS if name != "tiny-phoneme" or phonemes.is_installed()]
+    ticked = [name for name in (*DEFAULT_MODELS, *tiny) if name in offered] or list(offered)[:3]
     with gr.Accordion("Models", open=False):
         models = gr.CheckboxGroup(
-            [(label, name) for name, label in MODEL_LABELS.items()],
-            value=[*DEFAULT_MODELS, *tiny],
+            [(label, name) for name, label in offered.items()],
+            value=ticked,
             show_label=False,
             info="The tiny models come with phomp, and differ in the unit that they read. The "
             "others are downloaded on first use: 0.3 to 0.5 GB each, and 2 GB for Pythia-1B.",
@@ -70,7 +75,11 @@ def build(*, local: bool) -> None:
     chart = gr.Plot(show_label=False, visible=False, elem_id="pair-chart")
 
     def show_scores(
-        typed: str, ticked: list[str], named: str, progress: gr.Progress = gr.Progress()
+        job: Cancellable,
+        typed: str,
+        ticked: list[str],
+        named: str,
+        progress: gr.Progress = gr.Progress(),
     ) -> Iterator[tuple[str, Any]]:
         try:
             pair = MinimalPair.parse(typed or "")
@@ -78,7 +87,8 @@ def build(*, local: bool) -> None:
         except PhompError as error:
             yield problem(error), gr.Plot(visible=False)
             return
-        progress(0, desc="Starting")
+        job.get_ready()
+        report = job.start(reporter(progress))
         import_libraries(SCORING)
         from phomp.charts.pairs import margins
         from phomp.symbolism.scoring import Scorer
@@ -87,24 +97,37 @@ def build(*, local: bool) -> None:
         faults = []
         for name in names:
             try:
-                read.append(Scorer(name, progress=reporter(progress)).explain(pair))
+                read.append(Scorer(name, progress=report).explain(pair))
+            except Cancelled:
+                faults.append("Cancelled.")
+                break
             except PhompError as error:
                 faults.append(str(error))
         page = render("pair_results.html", pair=pair, explanations=read, faults=faults)
-        yield page, gr.Plot(margins(pair, read) if read else None, visible=bool(read))
+        yield page, gr.skip()  # the figure takes a while to make and to draw
+        yield gr.skip(), gr.Plot(margins(pair, read) if read else None, visible=bool(read))
 
+    job, linked = gr.State(Cancellable()), gr.State()
     scoring: dict[str, Any] = {
         "fn": show_scores,
-        "inputs": [text, models, others],
+        "inputs": [job, text, models, others],
         "outputs": [results, chart],
         "show_progress_on": results,
         "concurrency_limit": 4,
         "trigger_mode": "always_last",
+        "api_visibility": "private",
     }
-    gr.on([score.click, text.submit], **scoring, api_name="show_scores")
+    gr.on([score.click, text.submit, linked.change], **scoring)
+    cancel.click(Cancellable.cancel, job, **AT_ONCE)
+    app.load(_from_link, None, [text, linked], show_progress="hidden", api_visibility="private")
     sampled = gr.on([sample.click, phonestheme.select], _sample, phonestheme, text, **AT_ONCE)
-    sampled.then(**scoring, api_visibility="private")
+    sampled.then(**scoring)
     text.change(_about, text, about, trigger_mode="always_last", **AT_ONCE)
+
+
+def _from_link(request: gr.Request) -> Any:
+    pair = request.query_params.get("pair")
+    return (pair, pair) if pair else gr.skip()
 
 
 def _sample(phonestheme: str) -> str:
@@ -127,5 +150,5 @@ def _model_names(ticked: list[str], named: str, *, local: bool) -> list[str]:
     if not 1 <= len(names) <= _MAX_MODELS:
         raise PhompError(f"Choose from 1 to {_MAX_MODELS} models under “Models”.")
     for name in names:
-        check_offered(name, MODEL_LABELS, local=local)
+        check_offered(name, causal_models(), local=local)
     return names

@@ -51,7 +51,7 @@ def build(*, local: bool, has_secret: bool = False) -> gr.Blocks:
         html(render("header.html"))
         with gr.Tabs(elem_id="tabs") as tabs:
             with gr.Tab("Minimal pairs", id="pairs"):
-                pairs_tab.build(local=local)
+                pairs_tab.build(app, local=local)
             with gr.Tab("A/B trials", id="trials") as tab:
                 trials_tab.build(app, tabs, tab)
             with gr.Tab("Speech", id="speech"):

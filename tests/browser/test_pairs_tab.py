@@ -1,15 +1,13 @@
 import re
+from urllib.parse import urlencode
 
-import httpx
 import pytest
-from gradio_client import Client
 from playwright.sync_api import expect
 
 from phomp import MinimalPair, Scorer
 from phomp.charts.markup import number
 from phomp.symbolism import phonemes
 from phomp.symbolism.pairs import EXAMPLE
-from tests.browser.serving import serving
 
 TICKED = 5 + phonemes.is_installed()
 
@@ -88,10 +86,10 @@ def test_a_phone_needs_no_sideways_scrolling(visit):
         assert page.eval_on_selector(selector, "box => box.scrollWidth <= box.clientWidth")
 
 
-def test_a_hosted_app_loads_no_model_that_a_visitor_names(tmp_path, tiny_causal):
-    with serving(tmp_path, SPACE_ID="owner/phomp") as server:
-        client = Client(server.url, verbose=False, analytics_enabled=False)
-        page, _ = client.predict(EXAMPLE, [], tiny_causal("gpt2"), api_name="/show_scores")
-        # With no secret set, the researcher's pages do not exist.
-        assert httpx.post(f"{server.url}study/results/export", json={}).is_client_error
-    assert "does not offer" in page
+def test_a_link_carries_a_pair_and_scores_it(visit, server, open_page):
+    typed = "A {glim/snim} & <i>café</i> #1 shone+lit."
+    page = visit(path="?" + urlencode({"pair": typed}))
+    expect(page.locator("#pair-input textarea")).to_have_value(typed)
+    expect(page.locator("#pair-link")).to_be_visible()
+    again = open_page(server.url + page.get_attribute("#pair-link", "href"))
+    expect(again.locator("#pair-input textarea")).to_have_value(typed)

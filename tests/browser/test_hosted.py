@@ -1,0 +1,84 @@
+"""The app as a Space serves it, through its API and in a browser."""
+
+import shutil
+import time
+
+import httpx
+import pytest
+from gradio_client import Client, handle_file
+from gradio_client.exceptions import AppError
+from playwright.sync_api import expect
+
+from phomp import PhompError
+from phomp.ui.pairs_tab import _model_names
+from tests.browser.serving import serving
+from tests.browser.test_speech_tab import upload
+from tests.test_transcribe import CLEAR, SAID
+
+PAIR = "The bright {glenthor/sprenthor} shines at night."
+
+
+@pytest.fixture(scope="module")
+def space(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("space"), SPACE_ID="someone/phomp") as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def client(space):
+    return Client(space.url, verbose=False, analytics_enabled=False)
+
+
+def recordings(space):
+    return list((space.data.parent / "uploads").rglob("mine.flac"))
+
+
+def test_the_named_endpoints(client, space, tmp_path):
+    names = client.view_api(return_format="dict")["named_endpoints"]
+    assert set(names) == {"/score", "/benchmark", "/transcribe", "/corpus"}
+    scores = client.predict(PAIR, "distilbert/distilgpt2", api_name="/score")
+    assert scores["sentence_control"] < scores["gloss_control"] < 0
+    assert client.predict("a b a c\na b", api_name="/corpus")["ttr"] == 0.5
+    rows = client.predict("tiny-character", 1, api_name="/benchmark")
+    assert (rows[-1]["phonestheme"], rows[-1]["n"]) == ("all", 43)
+    audio = handle_file(shutil.copy(CLEAR, tmp_path / "mine.flac"))
+    assert client.predict(audio, api_name="/transcribe")["open-vocab"] == SAID
+    assert not recordings(space)
+
+
+def test_a_visitor_gets_only_the_owners_models_and_limits(client, space, tiny_causal):
+    # With no secret set, the researcher's pages do not exist.
+    assert httpx.post(f"{space.url}study/results/export", json={}).is_client_error
+    with pytest.raises(PhompError, match="does not offer"):  # the page only hides this box
+        _model_names([], tiny_causal("gpt2"), local=False)
+    with pytest.raises(AppError, match="does not offer"):
+        client.predict(PAIR, tiny_causal("gpt2"), api_name="/score")
+    with pytest.raises(AppError, match="1 to 20 pairs"):
+        client.predict("tiny-character", 21, api_name="/benchmark")
+    with pytest.raises(AppError, match="widest beam"):
+        client.predict(handle_file(CLEAR), beam_width=501, api_name="/transcribe")
+
+
+def test_a_visitor_names_no_file_of_the_server(client, tmp_path):
+    own = shutil.copy(CLEAR, tmp_path / "servers.flac")
+    with pytest.raises(AppError, match="Upload the recording"):
+        client.predict({"path": str(own)}, api_name="/transcribe")
+    assert own.exists()
+
+
+def test_a_recording_goes_when_its_last_page_closes_and_the_lab_is_off(space, open_page, tmp_path):
+    first, second = open_page(space.url), open_page(space.url)
+    for page in (first, second):
+        page.get_by_role("tab", name="Speech").click()
+        upload(page, "speech-audio", shutil.copy(CLEAR, tmp_path / "mine.flac"))
+    first.locator("#speech-audio").get_by_label("Clear", exact=True).click()
+    second.click("#speech-run")
+    expect(second.locator("#transcript-5-gram")).to_have_text(SAID)
+    second.close()
+    for name in ("Research", "Language lab", "Your recordings"):
+        first.get_by_role("tab", name=name).click()
+    expect(first.get_by_text("has not turned these jobs on")).to_be_visible()
+    deadline = time.monotonic() + 60
+    while recordings(space) and time.monotonic() < deadline:
+        time.sleep(0.2)
+    assert not recordings(space)
