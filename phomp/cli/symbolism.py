@@ -110,6 +110,7 @@ def benchmark(
     options = {"--pairs": pairs, "--per-phonestheme": per_phonestheme, "--out": out}
     given = [str(word) for option in options.items() if option[1] for word in option]
     results = [each for each in shipped_results() if shipped and each.record.model not in names]
+    processes.join()
     with showing_progress() as progress:
         for name in names:
             locate(name, progress)

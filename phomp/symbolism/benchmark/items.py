@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from phomp.core import processes
 from phomp.core.errors import PhompError
 from phomp.core.progress import Progress, silent
 from phomp.symbolism.pairs import Context, MinimalPair, Sentence
@@ -52,7 +53,7 @@ def score_items(
         "wrong_gloss": (number([pair.wrong_context for pair in pairs]), _GLOSS),
         "crossed_gloss": (number([pair.crossed_context for pair in pairs]), _GLOSS),
     }
-    scores = journalled_scores(scorer, list(numbers), journal, progress)
+    scores = _shared_scores(scorer, list(numbers), journal, progress)
     scores = np.vstack([scores, np.full(3, np.nan)])  # sentence number -1
     return pd.DataFrame(
         {
@@ -61,6 +62,21 @@ def score_items(
             for column, side in enumerate(SIDES)
         }
     )
+
+
+def _shared_scores(
+    scorer: "Scorer", sentences: list[Sentence], journal: Path | None, progress: Progress
+) -> np.ndarray:
+    """Each process scores a run of sentences that start alike, into a journal of its own."""
+    read = list(map(scorer.as_read, sentences))
+    distinct = dict(zip(read, sentences, strict=True))
+    order = sorted(distinct)
+    if journal and (rank := processes.rank()):
+        journal = journal.with_stem(f"{journal.stem}-{rank}")
+    own = [distinct[each] for each in processes.own_share(order)]
+    scores = np.vstack(processes.gathered([journalled_scores(scorer, own, journal, progress)]))
+    row = {each: place for place, each in enumerate(order)}
+    return scores[[row[each] for each in read]]
 
 
 def journalled_scores(
