@@ -14,7 +14,7 @@ commands = typer.Typer()
 @commands.command()
 def pretrain(
     text: Annotated[list[Path], typer.Argument(help="Text files, or folders of them.")],
-    tokenizer: Annotated[Unit, typer.Option(help="The unit that the model reads.")],
+    tokenizer: Annotated[Unit, typer.Option(help="The unit that it reads; phonemes are English.")],
     out: Annotated[Path, typer.Option(help="A new folder, or that of a stopped run.")],
     preset: Annotated[
         PresetName,

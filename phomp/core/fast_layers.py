@@ -46,6 +46,11 @@ def has_onednn(device: torch.device) -> bool:
     return device.type == "cpu" and on_x86 and torch.backends.mkldnn.is_available()
 
 
+def has_bfloat16() -> bool:
+    """Whether the processor has it: oneDNN would also emulate it, slowly."""
+    return torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
+
 def speed_up(module: nn.Module, *, pack: bool) -> None:
     """Swap a network's layers, in place, for faster ones that compute the same."""
     for name in [name for name, _ in module.named_children()]:

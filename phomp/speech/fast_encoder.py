@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
-from phomp.core.fast_layers import FastLinear, has_onednn
+from phomp.core.fast_layers import FastLinear, has_bfloat16, has_onednn
 from phomp.speech.options import Precision
 
 _ARCHITECTURES = {"wav2vec2", "hubert"}
@@ -31,11 +31,6 @@ def speed_up_encoder(encoder: Any, precision: Precision) -> None:
         feed_forward.intermediate_dense = _fast(feed_forward.intermediate_dense, dtype, gelu=True)
         feed_forward.intermediate_act_fn = nn.Identity()
         feed_forward.output_dense = _fast(feed_forward.output_dense, dtype)
-
-
-def has_bfloat16() -> bool:
-    """In hardware: oneDNN would also emulate it, slowly."""
-    return torch.cpu._is_avx512_bf16_supported()
 
 
 def _fast(layer: Any, dtype: torch.dtype, *, gelu: bool = False) -> FastLinear:

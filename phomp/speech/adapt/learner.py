@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from phomp.core.fast_layers import has_bfloat16
 from phomp.speech.adapt.augment import Augmenter
 from phomp.speech.adapt.features import Example, FeatureFile
 from phomp.speech.adapt.head import Head
-from phomp.speech.fast_encoder import has_bfloat16
 
 BATCH_FRAMES = 600
 _CONSISTENCY = 0.2

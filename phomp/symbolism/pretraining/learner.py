@@ -10,6 +10,7 @@ import torch
 from accelerate import Accelerator
 from transformers import GPT2Config, GPT2LMHeadModel
 
+from phomp.core.fast_layers import has_bfloat16
 from phomp.core.hub import best_device
 from phomp.symbolism.pretraining.batches import Rows
 from phomp.symbolism.pretraining.settings import Preset, Unit
@@ -21,12 +22,12 @@ _WEIGHT_DECAY = 0.05
 def start_accelerator() -> Accelerator:
     """Joins the other processes, if a launcher made some. bfloat16 where the hardware has it."""
     kind = best_device().type
-    has_bfloat16 = (
+    is_native = (
         torch.cuda.is_bf16_supported(including_emulation=False)
         if kind == "cuda"
-        else kind == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        else kind == "cpu" and has_bfloat16()
     )
-    return Accelerator(cpu=kind == "cpu", mixed_precision="bf16" if has_bfloat16 else "no")
+    return Accelerator(cpu=kind == "cpu", mixed_precision="bf16" if is_native else "no")
 
 
 def new_network(preset: Preset, unit: Unit, tokens: int, positions: int, seed: int) -> Any:

@@ -19,6 +19,7 @@ STRAIGHT_QUOTES = {"‘": "'", "’": "'", "“": '"', "”": '"'}
 _HELD_OUT_SHARE = 0.05
 _FILES_TO_HOLD_ONE_OUT = 20
 _TEXT_SUFFIXES = (".txt", ".txt.gz", ".train")  # BabyLM's files end in .train
+_LINES_A_PARAGRAPH = 100
 _BLANK_LINE = re.compile(r"\n\s*\n")
 # The longest start of a paragraph that ends a sentence; failing that a clause, or a word.
 _CUTS = [
@@ -71,11 +72,16 @@ def passages(text: str) -> Iterator[str]:
 
     >>> list(passages("“Come\\nhere.”\\n\\nShe came."))
     ['"Come here."', 'She came.']
+    >>> set(passages("where is the ball\\n" * 100))
+    {'where is the ball'}
     """
     text = unicodedata.normalize("NFC", text)
     for curly, straight in STRAIGHT_QUOTES.items():
         text = text.replace(curly, straight)
-    for wrapped in _BLANK_LINE.split(text):
+    paragraphs = _BLANK_LINE.split(text)
+    # With hardly any blank lines, as in BabyLM's transcripts, each line stands alone.
+    has_paragraphs = text.count("\n") < _LINES_A_PARAGRAPH * len(paragraphs)
+    for wrapped in paragraphs if has_paragraphs else text.split("\n"):
         paragraph, start = " ".join(wrapped.split()), 0
         while len(paragraph) - start > PASSAGE_CHARACTERS:
             window = paragraph[start : start + PASSAGE_CHARACTERS + 1]
