@@ -109,6 +109,14 @@ def test_a_pruned_search_lists_distinct_texts_in_order_with_their_words_in_time(
         assert [0, *times, 1.2] == sorted([0, *times, 1.2])
 
 
+def test_a_model_that_forbids_unknown_words_still_gives_a_text(tmp_path):
+    (tmp_path / "lm.arpa").write_text(
+        "\\data\\\nngram 1=4\n\n\\1-grams:\n-inf <unk>\n0 <s>\n-1 </s>\n-1 a\n\n\\end\\\n"
+    )
+    decoder = Decoder(ALPHABETS[0], NgramModel.load(tmp_path / "lm.arpa"))
+    assert decoder.decode(np.array([[-np.inf, -np.inf, -np.inf, 0]])).text == "b"
+
+
 def test_a_saved_model_gives_the_same_texts(tmp_path):
     MODELS[5].save(tmp_path / "lm.arpa")
     clips = [random_emissions(seed, 40, ALPHABETS[0]) for seed in range(20)]

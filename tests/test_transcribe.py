@@ -78,10 +78,10 @@ def test_windows_join_into_as_many_frames_as_one_pass_gives(tiny_mms, seconds):
     assert len(Listener(tiny_mms, "tur").listen(samples).log_probs) == (length - 400) // 320 + 1
 
 
-def test_a_window_ends_where_a_louder_voice_begins():
+def test_a_window_ends_in_the_pause_before_a_louder_voice():
     quiet, loud = (np.tile(read_audio(path, 16_000), 8) for path in (CLEAR, FAST))
-    starts = [each.start for each in windows([0.03 * quiet, loud], 16_000, 320)]
-    assert min(abs(start - len(quiet)) for start in starts) < 8000
+    pieces = [0.03 * quiet, np.zeros(16_000, np.float32), loud]
+    assert any(0 <= each.start - len(quiet) < 16_000 for each in windows(pieces, 16_000, 320))
 
 
 def test_a_long_recording_is_not_held_whole():

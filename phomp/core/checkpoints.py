@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -95,8 +96,7 @@ def locate(name: str, progress: Progress = silent, *, needs_tokenizer: bool = Tr
     if name and os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir raises on an overlong name
         checkpoint = Checkpoint(name, folder.resolve(), None)
     elif name in {config.parent.name for config in MODELS.glob("*/config.json")}:
-        weights = (MODELS / name / _WEIGHT_FILES[0]).read_bytes()
-        checkpoint = Checkpoint(name, MODELS / name, hashlib.sha256(weights).hexdigest())
+        checkpoint = _shipped(name)
     elif len(name) < 200 and _HUB_NAME.fullmatch(name):
         with _hub_errors(name):
             checkpoint = _cached(name, needs_tokenizer) or _download_small_files(name, progress)
@@ -110,6 +110,12 @@ def locate(name: str, progress: Progress = silent, *, needs_tokenizer: bool = Tr
     if needs_tokenizer and not _has_vocabulary(checkpoint.folder):
         raise PhompError(f"{name} has no tokenizer. Choose a model saved with its tokenizer.")
     return checkpoint
+
+
+@cache
+def _shipped(name: str) -> Checkpoint:
+    weights = (MODELS / name / _WEIGHT_FILES[0]).read_bytes()
+    return Checkpoint(name, MODELS / name, hashlib.sha256(weights).hexdigest())
 
 
 def _has_vocabulary(folder: Path) -> bool:

@@ -8,16 +8,17 @@ from dataclasses import asdict
 import gradio as gr
 
 from phomp.core.errors import PhompError
-from phomp.speech.options import DEFAULT_MODEL, Weights
+from phomp.speech.options import Weights
 from phomp.symbolism.pairs import MinimalPair
-from phomp.symbolism.scores import DEFAULT_MODELS
 from phomp.ui import limits, uploads
 from phomp.ui.common import RESEARCH, SCORING, SPEECH, check_offered, import_libraries
 from phomp.ui.offered import causal_models, speech_models
 
 
 def build(*, local: bool) -> None:
-    def score(pair: str, model: str = DEFAULT_MODELS[0]) -> dict:
+    first_causal, first_speech = next(iter(causal_models())), next(iter(speech_models()))
+
+    def score(pair: str, model: str = first_causal) -> dict:
         """A pair's sentence, word and gloss scores, in nats."""
         with _job(SCORING):
             from phomp.symbolism.scoring import Scorer
@@ -25,7 +26,7 @@ def build(*, local: bool) -> None:
             check_offered(model, causal_models(), local=local)
             return Scorer(model).score(MinimalPair.parse(pair)).iloc[0].to_dict()
 
-    def benchmark(model: str = DEFAULT_MODELS[0], per_phonestheme: int = 5) -> list:
+    def benchmark(model: str = first_causal, per_phonestheme: int = 5) -> list:
         """The benchmark's summary on a sample of the shipped pairs: a row a phonestheme."""
         with _job((*RESEARCH, *SCORING)):
             from phomp.symbolism.benchmark.result import run_benchmark
@@ -39,7 +40,7 @@ def build(*, local: bool) -> None:
 
     def transcribe(
         audio: gr.FileData,
-        model: str = DEFAULT_MODEL,
+        model: str = first_speech,
         language: str = "",
         text: str = "",
         beam_width: int = Weights.beam_width,
@@ -50,20 +51,17 @@ def build(*, local: bool) -> None:
         # Gradio checks a path only if it comes marked as a file.
         if not isinstance(audio, dict) or not uploads.is_upload(file := str(audio.get("path"))):
             raise gr.Error("Upload the recording, with handle_file.", print_exception=False)
-        try:
-            with _job(SPEECH):
-                from phomp.speech.transcribe import Transcriber
+        with uploads.holding(file), _job(SPEECH):
+            from phomp.speech.transcribe import Transcriber
 
-                check_offered(model, speech_models(), local=local)
-                lines = limits.checked_text(text.splitlines(), local=local) or None
-                weights = asdict(limits.checked_weights(beam_width, alpha, beta, local=local))
-                own = Transcriber(model, lines, language=language or None, store=local, **weights)
-                progress = limits.timed(local=local)
-                recording = own.listener.open(file, limits.RECORDING_MINUTES[local])
-                heard = own.lineup.decode(own.listener.listen(recording, progress), progress)
-                return {name: transcript.text for name, transcript in heard.items()}
-        finally:
-            uploads.discard(file)
+            check_offered(model, speech_models(), local=local)
+            lines = limits.checked_text(text.splitlines(), local=local) or None
+            weights = asdict(limits.checked_weights(beam_width, alpha, beta, local=local))
+            own = Transcriber(model, lines, language=language or None, store=local, **weights)
+            progress = limits.timed(local=local)
+            recording = own.listener.open(file, limits.RECORDING_MINUTES[local])
+            heard = own.lineup.decode(own.listener.listen(recording, progress), progress)
+            return {name: transcript.text for name, transcript in heard.items()}
 
     def corpus(text: str) -> dict:
         """The eight sparsity measures of a text, a sentence on each line."""

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 from phomp.core.errors import PhompError
 from phomp.core.paths import data_folder
 from phomp.core.progress import Progress
+from phomp.core.tables import read_lines
+from phomp.ui import limits
 from phomp.ui.common import LAB, check_offered, import_libraries, render, scratch_folder
 from phomp.ui.jobs import Cancellable
 from phomp.ui.offered import speech_models
@@ -43,7 +45,8 @@ class Bench(Cancellable):
 
         if upload:
             if upload not in self._unpacked:
-                self._unpacked[upload] = unpack(Path(upload), self.folder)
+                apart = self.folder / str(len(self._unpacked))  # two zips may have one name
+                self._unpacked[upload] = unpack(upload, apart, limits.UNPACKED_GB[local])
             return self._unpacked[upload], True
         if local and (path := (typed or "").strip().strip('"')):  # Windows copies a path quoted
             return Path(path), False
@@ -86,7 +89,9 @@ class Bench(Cancellable):
         local: bool,
     ) -> tuple[str, str]:
         """The new model's folder, and a word on it. On one's own computer it is kept."""
-        report = self.start(progress)
+        report = self.start(limits.timed(progress, local=local))
+        if model in self._adapted:
+            raise PhompError("That model is adapted already. Choose the one to start from.")
         check_offered(model, speech_models(), local=local)
         import_libraries(LAB)
         from phomp.speech.adapt.run import adapt
@@ -110,12 +115,14 @@ class Bench(Cancellable):
         self, corpus: "Corpus", progress: Progress, *, local: bool, **setup: Any
     ) -> list[str]:
         """Gives the files to download."""
-        report = self.start(progress)
+        report = self.start(limits.timed(progress, local=local))
         check_offered(setup["model"], {*speech_models(), *self._adapted}, local=local)
         import_libraries(LAB)
         from phomp.charts.evaluation import save_report
         from phomp.speech.evaluation.run import Setup, evaluate
 
+        if setup["text"]:
+            setup["text"] = limits.checked_text(read_lines(setup["text"]), local=local)
         found = evaluate(corpus, Setup(**setup, store=local), self.folder, report)
         report("Writing the report", None)
         files = save_report([found], self.folder)

@@ -11,6 +11,7 @@ from phomp.speech.options import Weights
 
 PER_PHONESTHEME = {True: 1000, False: 20}
 RECORDING_MINUTES = {True: 180, False: 10}
+UNPACKED_GB = {True: None, False: 0.5}
 WIDEST_BEAM = 500
 _TEXT_CHARACTERS = {True: math.inf, False: 5_000_000}
 _JOB_MINUTES = {True: math.inf, False: 15}

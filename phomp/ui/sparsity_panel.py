@@ -3,16 +3,17 @@
 import unicodedata
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import gradio as gr
 
 from phomp.core.errors import PhompError
 from phomp.speech.measures import MEASURES
+from phomp.ui import limits
 from phomp.ui.common import AT_ONCE, html, import_libraries, problem, render
 
 _LIBRARIES = ("charts.sparsity",)
-_SERVER_CHARACTERS = 20_000_000
 
 
 def build(tab: gr.Tab, *, local: bool) -> None:
@@ -74,6 +75,7 @@ def build(tab: gr.Tab, *, local: bool) -> None:
         [pasted, files, results, tokens],
         [own, zipf],
         show_progress_on=own,
+        concurrency_limit=4,
         api_visibility="private",
     )
 
@@ -109,18 +111,25 @@ def _own(
 ) -> tuple[str, Any]:
     import_libraries(_LIBRARIES)
     from phomp.charts.sparsity import table_values, zipf
+    from phomp.speech.corpus import unpack
     from phomp.speech.language_table import paper_languages, read_languages
     from phomp.speech.regression import regress
     from phomp.speech.survey import Text, read_texts, survey
 
-    texts = read_texts([Path(file) for file in files or ()], confined=not local)
+    with TemporaryDirectory() as scratch:  # a zip's recordings must not stay
+        paths = [
+            unpack(file, Path(scratch, str(n)), limits.UNPACKED_GB[local])
+            if file.lower().endswith(".zip")
+            else Path(file)
+            for n, file in enumerate(files or ())
+        ]
+        texts = read_texts(paths, confined=True)
     if pasted and pasted.strip():
         lines = unicodedata.normalize("NFC", pasted).strip().split("\n")
         texts.append(Text("Pasted text", [line for line in lines if line.strip()]))
     if not (texts or results):
         raise PhompError("Paste a text or upload a file, and wait for the upload to end.")
-    if not local and sum(len(line) for text in texts for line in text.lines) > _SERVER_CHARACTERS:
-        raise PhompError(f"This server takes {_SERVER_CHARACTERS:,} characters. Use a part.")
+    limits.checked_text([line for text in texts for line in text.lines], local=local)
     yours = read_languages(results) if results else None
     regression, refusal = regress(paper_languages()), ""
     if yours is not None:

@@ -191,7 +191,14 @@ class Desk(Cancellable):
         words = {decoder: each.words for decoder, each in shown.transcripts.items()}
         folder, duration_s = scratch_folder(self), shown.heard.emissions.duration_s
         audio = folder / Path(shown.heard.audio).name  # where ELAN will look: beside its file
-        return list(map(str, save_transcripts(words, audio, duration_s, folder, FORMATS, name)))
+        return list(
+            map(
+                str,
+                save_transcripts(
+                    words, audio, duration_s, folder, FORMATS, shown.lineup.choose(name)
+                ),
+            )
+        )
 
     def new_figure(self) -> Any:
         """The recording's figure, unless the page has it already."""

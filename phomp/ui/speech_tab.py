@@ -143,6 +143,7 @@ def build(app: gr.Blocks, *, local: bool) -> None:
 
     def start_afresh(desk: Desk, typed: str) -> dict[Any, Any]:
         """The last recording's transcripts, and an example's sentence, are not the next one's."""
+        desk.cancel()
         desk.put_away()
         is_an_examples = any(typed == each.sentence for each in examples())
         return {**hidden(), reference: "" if is_an_examples else gr.skip()}

@@ -2,6 +2,7 @@
 
 import shutil
 import time
+import zipfile
 
 import httpx
 import pytest
@@ -10,6 +11,7 @@ from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
 
 from phomp import PhompError
+from phomp.ui import sparsity_panel
 from phomp.ui.pairs_tab import _model_names
 from tests.browser.serving import serving
 from tests.browser.test_speech_tab import upload
@@ -82,3 +84,12 @@ def test_a_recording_goes_when_its_last_page_closes_and_the_lab_is_off(space, op
     while recordings(space) and time.monotonic() < deadline:
         time.sleep(0.2)
     assert not recordings(space)
+
+
+def test_a_measured_zip_leaves_no_recording(tmp_path):
+    with zipfile.ZipFile(tmp_path / "talk.zip", "w") as archive:
+        archive.write(CLEAR, "mine.flac")
+        archive.writestr("mine.txt", SAID)
+    markup, _ = sparsity_panel._own("", [str(tmp_path / "talk.zip")], None, 0, local=False)
+    assert "talk" in markup
+    assert not list(tmp_path.rglob("mine.flac"))

@@ -42,6 +42,7 @@ def test_an_example_differs_until_alpha_is_zero_with_no_new_acoustic_pass(visit)
         page.locator("#speech-files a[download='fast.srt']").click()
     assert "DICTIONARY" in download.value.path().read_text()
     page.get_by_role("button", name="Search settings").click()
+    page.wait_for_timeout(1000)  # a slider that is still mounting resets itself
     page.fill("#speech-alpha input[type=number]", "0")
     expect(page.locator("#transcript-5-gram")).to_have_text(page.inner_text("#transcript-beam"))
     expect(page.locator("#speech-note")).to_contain_text("was reused")

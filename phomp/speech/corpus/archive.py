@@ -18,7 +18,7 @@ _ENCRYPTED, _NAMES_IN_UTF8 = 0x1, 0x800
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
-def unpack(archive: StrPath, folder: StrPath) -> Path:
+def unpack(archive: StrPath, folder: StrPath, max_gb: float | None = None) -> Path:
     """Unpack into a new folder inside `folder`, and give the one that holds the contents.
 
     Only plain files are written, never links. A failure leaves nothing behind.
@@ -29,7 +29,7 @@ def unpack(archive: StrPath, folder: StrPath) -> Path:
         raise PhompError(f"{target} exists already. Unpack {file.name} into another folder.")
     try:
         with zipfile.ZipFile(file) as opened:
-            members = _checked_members(opened, file.name)
+            members = _checked_members(opened, file.name, max_gb or MAX_UNPACKED_GB)
             target.mkdir(parents=True)
             try:
                 _write(opened, members, target)
@@ -57,13 +57,15 @@ def unpacked_once(file: Path) -> Path:
     return kept
 
 
-def _checked_members(opened: zipfile.ZipFile, name: str) -> dict[Path, zipfile.ZipInfo]:
+def _checked_members(
+    opened: zipfile.ZipFile, name: str, max_gb: float
+) -> dict[Path, zipfile.ZipInfo]:
     entries = opened.infolist()
     # No entry can unpack to more than the size that it declares.
     size_gb = sum(entry.file_size for entry in entries) / 10**9
-    if len(entries) > MAX_ZIP_FILES or size_gb > MAX_UNPACKED_GB:
+    if len(entries) > MAX_ZIP_FILES or size_gb > max_gb:
         raise PhompError(
-            f"{name} is past the limit of {MAX_ZIP_FILES:,} files or {MAX_UNPACKED_GB} GB. "
+            f"{name} is past the limit of {MAX_ZIP_FILES:,} files or {max_gb} GB. "
             "Unpack it yourself and give the folder."
         )
     members = {}

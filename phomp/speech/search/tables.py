@@ -19,6 +19,7 @@ LETTER_BONUS = 0.25
 """The share of a letter's unigram surprisal that a mixture gives back, lest it drop letters."""
 _TRUSTED_CHARACTERS = 100_000
 _TRUST_POWER = 1 / 3
+_LEAST_LOG10 = -300  # an ARPA file may say -inf
 
 PLAIN = Tables(*(np.empty(0, kind) for kind in (NGRAM, PREFIX, NGRAM, np.int64, float)))
 
@@ -118,9 +119,9 @@ def _ngram_trie(levels: Sequence[Level]) -> np.ndarray:
         rows, nodes["token"] = np.divmod(level.keys, size)
         children = np.bincount(rows, minlength=len(parents))
         parents["first_child"] = offsets[n] + children.cumsum() - children
-        nodes["log_prob"] = level.log10_probs * math.log(10)
+        nodes["log_prob"] = level.log10_probs.clip(min=_LEAST_LOG10) * math.log(10)
         if n < len(levels):
-            nodes["backoff"] = level.log10_backoffs * math.log(10)
+            nodes["backoff"] = level.log10_backoffs.clip(min=_LEAST_LOG10) * math.log(10)
     link(trie)
     return trie
 
@@ -129,7 +130,7 @@ def _prefix_trie(lm: NgramModel, lexicon: Lexicon, symbols: Symbols) -> np.ndarr
     words = np.array([lm.ids[word] for word in lexicon.words.values()])
     lengths = np.array([*map(len, lexicon.words)])
     text, places = symbols.encode("".join(lexicon.words)), lengths.cumsum() - lengths
-    probs = 10.0 ** lm.levels[0].log10_probs[words].astype(float).clip(min=-300)
+    probs = 10.0 ** lm.levels[0].log10_probs[words].astype(float).clip(min=_LEAST_LOG10)
     layers = [np.zeros(1, PREFIX)]
     parents: list[np.ndarray] = []
     nodes, total = np.zeros(len(words), np.int64), 1
