@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 import threading
+import time
 import weakref
 from collections.abc import Collection, Sequence
 from importlib import import_module
@@ -27,6 +28,7 @@ SPEECH = ("speech.transcribe", "charts.speech")
 RESEARCH = ("charts.report",)
 LAB = ("speech.evaluation.run", "charts.evaluation", "speech.adapt.run")
 STUDY = ("charts.study",)
+_PROGRESS_EVERY_S = 0.5
 _importing = threading.Lock()
 _imported: set[str] = set()
 
@@ -48,8 +50,16 @@ def problem(error: PhompError) -> str:
 
 
 def reporter(progress: gr.Progress) -> Progress:
-    """The core's progress, on Gradio's bar."""
-    return lambda message, share: progress(share or 0, desc=message)
+    """The core's progress, on Gradio's bar. Drawing every step would slow the job."""
+    shown, due = "", 0.0
+
+    def report(message: str, share: float | None) -> None:
+        nonlocal shown, due
+        if message != shown or time.monotonic() > due:
+            progress(share or 0, desc=message)
+            shown, due = message, time.monotonic() + _PROGRESS_EVERY_S
+
+    return report
 
 
 def scratch_folder(owner: object) -> Path:
