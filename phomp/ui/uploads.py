@@ -10,6 +10,7 @@ import gradio as gr
 from gradio.utils import get_upload_folder
 
 _UPLOADS = Path(get_upload_folder()).resolve()
+_GRACE_S = 15
 _held: dict[str, str] = {}
 _lock = threading.Lock()
 
@@ -42,6 +43,14 @@ def _swap(holder: str, path: str | None) -> None:
         last = _held.pop(holder, None)
         if path:
             _held[holder] = path
-        # Gradio files an upload by its content, so a class may share one.
-        if last and last not in _held.values() and is_upload(last):
-            Path(last).unlink(missing_ok=True)
+    if last:
+        # Gradio files an upload by its content, so another page may be about to hold this one.
+        timer = threading.Timer(_GRACE_S, _delete_if_free, [last])
+        timer.daemon = True
+        timer.start()
+
+
+def _delete_if_free(path: str) -> None:
+    with _lock:
+        if path not in _held.values() and is_upload(path):
+            Path(path).unlink(missing_ok=True)

@@ -31,8 +31,11 @@ def client(space):
     return Client(space.url, verbose=False, analytics_enabled=False)
 
 
-def recordings(space):
-    return list((space.data.parent / "uploads").rglob("mine.flac"))
+def is_deleted(space):
+    deadline = time.monotonic() + 90
+    while (kept := list(space.data.parent.rglob("mine.flac"))) and time.monotonic() < deadline:
+        time.sleep(0.2)
+    return not kept
 
 
 def test_the_named_endpoints(client, space, tmp_path):
@@ -45,7 +48,7 @@ def test_the_named_endpoints(client, space, tmp_path):
     assert (rows[-1]["phonestheme"], rows[-1]["n"]) == ("all", 43)
     audio = handle_file(shutil.copy(CLEAR, tmp_path / "mine.flac"))
     assert client.predict(audio, api_name="/transcribe")["open-vocab"] == SAID
-    assert not recordings(space)
+    assert is_deleted(space)
 
 
 def test_a_visitor_gets_only_the_owners_models_and_limits(client, space, tiny_causal):
@@ -74,16 +77,14 @@ def test_a_recording_goes_when_its_last_page_closes_and_the_lab_is_off(space, op
         page.get_by_role("tab", name="Speech").click()
         upload(page, "speech-audio", shutil.copy(CLEAR, tmp_path / "mine.flac"))
     first.locator("#speech-audio").get_by_label("Clear", exact=True).click()
+    second.wait_for_timeout(17_000)  # past the time at which a free file would go
     second.click("#speech-run")
     expect(second.locator("#transcript-5-gram")).to_have_text(SAID)
     second.close()
     for name in ("Research", "Language lab", "Your recordings"):
         first.get_by_role("tab", name=name).click()
     expect(first.get_by_text("has not turned these jobs on")).to_be_visible()
-    deadline = time.monotonic() + 60
-    while recordings(space) and time.monotonic() < deadline:
-        time.sleep(0.2)
-    assert not recordings(space)
+    assert is_deleted(space)
 
 
 def test_a_measured_zip_leaves_no_recording(tmp_path):
