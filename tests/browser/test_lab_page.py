@@ -1,5 +1,7 @@
 import zipfile
 
+import numpy as np
+import soundfile
 from playwright.sync_api import expect
 
 from phomp.speech.settings import Settings
@@ -9,6 +11,9 @@ from tests.test_evaluate import write_corpus
 
 def test_from_a_zip_to_a_recommendation_and_tuned_settings(visit, tmp_path, tiny_mms):
     manifest = write_corpus(tmp_path / "clips", ["train"] * 6 + ["dev"] * 20)
+    # Long enough to train on, or the job would end before it could be cancelled.
+    for number, noise in enumerate(np.random.default_rng(0).normal(0, 0.1, (6, 32_000))):
+        soundfile.write(manifest.parent / f"{number}.wav", noise, 16_000)
     with zipfile.ZipFile(tmp_path / "field.zip", "w") as archive:
         for file in manifest.parent.iterdir():
             if file.name != "25.wav":
