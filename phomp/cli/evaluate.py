@@ -11,7 +11,7 @@ from phomp.cli import speech
 from phomp.cli.console import note, showing_progress
 from phomp.core import processes
 from phomp.core.errors import PhompError
-from phomp.core.paths import refuse_to_overwrite
+from phomp.core.paths import existing_file, refuse_to_overwrite
 from phomp.speech.options import DEFAULT_MODEL, Weights
 
 if TYPE_CHECKING:
@@ -62,7 +62,6 @@ def evaluate(
 ) -> None:
     """Measure every decoder's error rates, and recommend one."""
     from phomp.core.checkpoints import locate
-    from phomp.core.paths import existing_file
     from phomp.speech.corpus import load_corpus
     from phomp.speech.evaluation.files import FILES
 

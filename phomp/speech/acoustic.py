@@ -16,7 +16,7 @@ from phomp.core.progress import Progress, silent
 from phomp.speech.audio import Recording
 from phomp.speech.emissions import Emissions
 from phomp.speech.fast_encoder import speed_up_encoder
-from phomp.speech.languages import adapter_languages, choose_adapter
+from phomp.speech.languages import adapter_files, adapter_languages, choose_adapter
 from phomp.speech.normalize import spaced
 from phomp.speech.options import DEFAULT_MODEL, Precision
 from phomp.speech.windows import WHOLE_S, windows
@@ -86,8 +86,7 @@ class AcousticModel:
         return logits.float().log_softmax(dim=1).cpu().numpy()
 
     def _fetch(self, adapter: str | None, progress: Progress) -> None:
-        files = [f"adapter.{adapter}.safetensors", f"adapter.{adapter}.bin"]
-        if adapter and not self.checkpoint.fetch(files, progress):
+        if adapter and not self.checkpoint.fetch(adapter_files(adapter), progress):
             raise PhompError(
                 f"{self.checkpoint.name} has no adapter for {adapter}. Choose another."
             )

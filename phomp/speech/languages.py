@@ -36,6 +36,11 @@ def choose_adapter(checkpoint: Checkpoint, codes: list[str], language: str | Non
     raise PhompError(f"{checkpoint.name} has no language {excerpt(language)}. {advice}")
 
 
+def adapter_files(adapter: str | None) -> list[str]:
+    """The names that an adapter's weights may have."""
+    return [f"adapter.{adapter}.safetensors", f"adapter.{adapter}.bin"]
+
+
 def is_english(checkpoint: Checkpoint, language: str | None) -> bool:
     """By the user's word or the model's card: an alphabet cannot tell English from Swahili."""
     if language:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from functools import cached_property
 from itertools import count
 from math import ceil
 from pathlib import Path
@@ -30,13 +31,11 @@ class Bench(Cancellable):
         self.found: Evaluation | None = None
         self._adapted: set[str] = set()
         self._unpacked: dict[str, Path] = {}
-        self._folder: Path | None = None
 
-    @property
+    @cached_property
     def folder(self) -> Path:
         """For unpacked recordings, emissions and the report. It goes with the visitor."""
-        self._folder = self._folder or scratch_folder(self)
-        return self._folder
+        return scratch_folder(self)
 
     def source(self, upload: str | None, typed: str | None, *, local: bool) -> tuple[Path, bool]:
         """Where the corpus is, and whether its links must stay inside it."""

@@ -11,6 +11,7 @@ from phomp.speech.languages import adapter_languages, language_label
 from phomp.speech.options import Weights
 from phomp.speech.settings import Settings
 from phomp.ui.common import check_offered, html, problem
+from phomp.ui.limits import WIDEST_BEAM
 from phomp.ui.offered import speech_models
 
 _UNKNOWN_LANGUAGE = [("As the model's card says", ""), ("English", "en")]
@@ -21,7 +22,9 @@ def search_controls() -> list[Any]:
     start = Weights()
     with gr.Row():
         words = [
-            gr.Slider(1, 500, start.beam_width, step=1, label="Beam width", elem_id="speech-width"),
+            gr.Slider(
+                1, WIDEST_BEAM, start.beam_width, step=1, label="Beam width", elem_id="speech-width"
+            ),
             gr.Slider(
                 0, 4, start.alpha, step=0.05, label="α: n-gram weight", elem_id="speech-alpha"
             ),

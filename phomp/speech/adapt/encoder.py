@@ -13,11 +13,11 @@ from phomp.core.errors import PhompError
 from phomp.core.hub import ModelKind, load_unshared
 from phomp.core.progress import Progress
 from phomp.speech.fast_encoder import speed_up_encoder
-from phomp.speech.languages import adapter_languages, choose_adapter
+from phomp.speech.languages import adapter_files, adapter_languages, choose_adapter
 from phomp.speech.options import DEFAULT_MODEL
 
 _DESCRIPTION = f"a wav2vec 2.0 model, such as {DEFAULT_MODEL}, XLS-R or MMS"
-_PIECE_S = 30  # the most that a transcriber hears at once
+_PIECE_S = 30  # attention is quadratic in length
 
 
 class Encoder:
@@ -36,7 +36,7 @@ class Encoder:
 
     def load(self, progress: Progress) -> tuple[Any, Any]:
         """The network as it was saved, without a head, and its feature extractor."""
-        files = [f"adapter.{self._adapter}.safetensors", f"adapter.{self._adapter}.bin"]
+        files = adapter_files(self._adapter)
         if self._adapter and not self.checkpoint.fetch(files, progress):
             raise PhompError(f"{self.checkpoint.name} lacks {files[0]}. Choose another language.")
 

@@ -84,9 +84,10 @@ class Evaluation:
         """A row a decoder: its rates and their change from greedy's, with 95% intervals."""
         rows = {}
         for name in self.decoders:
-            row: dict[str, object] = {rate: self.rate(name, rate).value for rate in _COUNTS}
-            for rate in _COUNTS:
-                _, row[f"{rate}_low"], row[f"{rate}_high"] = self.rate(name, rate)
+            rates = {rate: self.rate(name, rate) for rate in _COUNTS}
+            row: dict[str, object] = {rate: each.value for rate, each in rates.items()}
+            for rate, each in rates.items():
+                _, row[f"{rate}_low"], row[f"{rate}_high"] = each
             for rate in _COUNTS:
                 columns = (f"{rate}_change{end}" for end in ("", "_low", "_high"))
                 row.update(zip(columns, self.change(name, "greedy", rate), strict=True))
