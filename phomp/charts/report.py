@@ -9,6 +9,7 @@ from plotly.offline import get_plotlyjs
 from phomp.charts import benchmark
 from phomp.charts.markup import templates
 from phomp.core.paths import replacing
+from phomp.core.progress import Progress, silent
 from phomp.symbolism.benchmark import compare, paper, summary
 from phomp.symbolism.benchmark.compare import Comparison
 from phomp.symbolism.benchmark.files import save_tables
@@ -41,14 +42,15 @@ def headline_measure(comparison: Comparison) -> str:
     return "gloss" if has_controls or is_ours else "sentence"
 
 
-def save_report(comparison: Comparison, folder: Path) -> list[Path]:
+def save_report(comparison: Comparison, folder: Path, progress: Progress = silent) -> list[Path]:
     """Write report.html and the tables."""
+    progress("Writing the report", None)
     measure = headline_measure(comparison)
     values = table_values(comparison) | {
         "measure": measure,
         "figures": figures(comparison, measure),
     }
-    tables = save_tables(comparison, folder)
+    tables = save_tables(comparison, folder, progress)
     return [save_page("benchmark_report.html", values, folder / "report.html"), *tables]
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from phomp.cli.console import note
+from phomp.cli.console import note, showing_progress
 from phomp.speech.measures import MEASURES
 
 if TYPE_CHECKING:
@@ -35,12 +35,14 @@ def corpus(
     as_json: Annotated[bool, typer.Option("--json", help="A line of JSON a text.")] = False,
 ) -> None:
     """Measure word sparsity and forecast a 5-gram's gain; with no text, show the regression."""
-    from phomp.speech.language_table import paper_languages, read_languages
-    from phomp.speech.regression import regress
-    from phomp.speech.survey import read_texts, survey
+    with showing_progress() as progress:
+        from phomp.speech.language_table import paper_languages, read_languages
+        from phomp.speech.regression import regress
+        from phomp.speech.survey import read_texts, survey
 
-    regression = regress(read_languages(results) if results else paper_languages())
-    found = survey(read_texts(texts or (), tier), regression, tokens, seed)
+        regression = regress(read_languages(results) if results else paper_languages())
+        read = read_texts(texts or (), tier, progress=progress)
+        found = survey(read, regression, tokens, seed, progress)
     if out:
         from phomp.charts.sparsity import save_report
 

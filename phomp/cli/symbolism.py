@@ -122,8 +122,7 @@ def benchmark(
             )
         if processes.rank():
             return
-        progress("Writing the report", None)
-        report, *_ = save_report(Comparison(results, people=accuracy), out)
+        report, *_ = save_report(Comparison(results, people=accuracy), out, progress)
     means = ["n", *BENCHMARK_MEASURES]
     for each in results:
         row = each.rows().loc["all", means].dropna()

@@ -17,6 +17,7 @@ import clevercsv
 from phomp.core.encodings import read_start, read_text
 from phomp.core.errors import PhompError
 from phomp.core.paths import StrPath, replacing
+from phomp.core.progress import Progress, silent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +29,7 @@ Layout = Sequence[str | tuple[str, ...]]
 
 _HEADER_WITHIN_LINES = 30
 _BAD_ROWS_NAMED = 5
+_ROWS_AT_ONCE = 10_000
 _JSON_START = re.compile(r'\s*\{\s*"')
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
 _WRAPPED_CELL = re.compile(r'"(?<![^\t\n]")[^"\t]*(?:""[^"\t]*)*"(?![^\t\n])')
@@ -106,8 +108,13 @@ def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[ob
         draft.write_bytes(gzip.compress(data, mtime=0) if name.endswith(".gz") else data)
 
 
-def write_frame(path: StrPath, frame: "pd.DataFrame") -> None:
-    write_table(path, list(frame.columns), frame.itertuples(index=False, name=None))
+def write_frame(path: StrPath, frame: "pd.DataFrame", progress: Progress = silent) -> None:
+    def rows() -> Iterator[tuple]:
+        for start in range(0, len(frame), _ROWS_AT_ONCE):
+            progress(f"Writing {Path(path).name}", start / len(frame))
+            yield from frame.iloc[start : start + _ROWS_AT_ONCE].itertuples(index=False, name=None)
+
+    write_table(path, list(frame.columns), rows())
 
 
 @dataclass(frozen=True)

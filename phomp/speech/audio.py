@@ -11,8 +11,8 @@ import numpy as np
 
 from phomp.core.errors import PhompError
 from phomp.core.paths import StrPath, existing_file
+from phomp.speech.options import MAX_MINUTES
 
-MAX_MINUTES = 180
 MIN_DURATION_S = 0.1
 _SILENCE = 2e-4  # peak to peak: a few steps of 16-bit audio
 _OVERHANG_S = 0.25  # programs disagree a little on the length of a compressed recording

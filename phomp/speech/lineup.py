@@ -64,8 +64,8 @@ class Lineup:
         self, emissions: Emissions, progress: Progress = silent, n_best: int = 1
     ) -> dict[str, Transcript]:
         transcripts, log_probs, frame_s = {}, emissions.log_probs, emissions.frame_s
-        for name in ("greedy", *self.decoders):
-            progress(f"Decoding: {name}", None)
+        for done, name in enumerate(names := ("greedy", *self.decoders)):
+            progress("Decoding", done / len(names))
             started = time.perf_counter()
             if name == "greedy":
                 best = [self.decoders["beam"].greedy(log_probs, frame_s)]

@@ -9,11 +9,11 @@ from phomp.core.errors import PhompError
 from phomp.core.paths import StrPath
 from phomp.core.progress import Progress, silent
 from phomp.speech.acoustic import ACOUSTIC_MODELS
-from phomp.speech.audio import MAX_MINUTES, Recording, open_recording
+from phomp.speech.audio import Recording, open_recording
 from phomp.speech.emissions import Emissions
 from phomp.speech.languages import is_english
 from phomp.speech.normalize import Alphabet
-from phomp.speech.options import DEFAULT_MODEL, Precision
+from phomp.speech.options import DEFAULT_MODEL, MAX_MINUTES, Precision
 
 
 class Listener:

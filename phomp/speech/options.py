@@ -20,6 +20,7 @@ NGRAM_ORDERS = {"2-gram": 2, "5-gram": 5}
 OPEN_VOCAB = "open-vocab"
 DECODER_NAMES = ("greedy", "beam", *NGRAM_ORDERS, OPEN_VOCAB)
 MAX_BEAM_WIDTH = 100_000
+MAX_MINUTES = 180
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from phomp.core.errors import PhompError
+from phomp.core.progress import Progress, silent
 from phomp.core.tables import read_lines
 from phomp.speech.corpus import load_corpus
 from phomp.speech.language_table import paper_languages
@@ -69,7 +70,11 @@ class Survey:
 
 
 def read_texts(
-    paths: Sequence[Path], tier: str | None = None, *, confined: bool = False
+    paths: Sequence[Path],
+    tier: str | None = None,
+    *,
+    confined: bool = False,
+    progress: Progress = silent,
 ) -> list[Text]:
     """Plain texts, or the transcripts of speech corpora, which `load_corpus` reads."""
     if len(paths) > MOST_TEXTS:
@@ -77,11 +82,19 @@ def read_texts(
     names = [path.name or path.resolve().name for path in paths]
     if len(set(names)) < len(names):
         names = [str(Path(*path.resolve().parts[-2:])) for path in paths]
-    return [_read_text(path, name, tier, confined) for path, name in zip(paths, names, strict=True)]
+    texts: list[Text] = []
+    for path, name in zip(paths, names, strict=True):
+        progress("Reading", len(texts) / len(paths))
+        texts.append(_read_text(path, name, tier, confined))
+    return texts
 
 
 def survey(
-    texts: Sequence[Text], regression: Regression, tokens: int | None = None, seed: int = 0
+    texts: Sequence[Text],
+    regression: Regression,
+    tokens: int | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
 ) -> Survey:
     """Measure a sample of `tokens` from each text; by default, as many as the shortest has."""
     if not texts:
@@ -92,8 +105,9 @@ def survey(
         raise PhompError(f"{shortest.name} has no words.")
     if tokens is not None and not 2 <= tokens <= size:
         raise PhompError(f"{shortest.name} has {size:,} tokens. Ask for 2 or more, up to that.")
-    profiles = []
+    profiles: list[Profile] = []
     for text, whole in zip(texts, sizes, strict=True):
+        progress("Measuring", len(profiles) / len(texts))
         lines, notes = text.lines, [text.note] if text.note else []
         if whole > (tokens or size):
             lines = sample_lines(lines, tokens or size, seed)

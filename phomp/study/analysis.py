@@ -68,7 +68,7 @@ class Analysis:
 
 def analyse(data: StudyData) -> Analysis | None:
     """None until somebody who is not excluded has answered."""
-    trials = data.trials[(data.trials.kind == "trial") & (data.trials.excluded == 0)]
+    trials = data.scored_trials
     own = trials[trials.context == "own"]
     if own.empty:
         return None

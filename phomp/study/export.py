@@ -76,6 +76,11 @@ class StudyData:
     participants: pd.DataFrame
     trials: pd.DataFrame
 
+    @property
+    def scored_trials(self) -> pd.DataFrame:
+        """Without checks and practice, and without those who are excluded."""
+        return self.trials[(self.trials.kind == "trial") & (self.trials.excluded == 0)]
+
 
 def study_data(study: Study, rules: Rules | None = None) -> StudyData:
     """Everyone but previews, under these rules or else the study's own."""

@@ -71,7 +71,7 @@ def build(*, local: bool) -> None:
             return asdict(measure(limits.checked_text(text.splitlines(), local=local)))
 
     for job in (score, benchmark, transcribe, corpus):
-        gr.api(job, api_name=job.__name__, concurrency_limit=2 if job is benchmark else 4)
+        gr.api(job, api_name=job.__name__, concurrency_limit=8)
 
 
 @contextmanager

@@ -1,15 +1,17 @@
 """The Benchmark page of the Research tab."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import gradio as gr
 
 from phomp.core.errors import PhompError
+from phomp.core.progress import Progress
 from phomp.symbolism.scores import BENCHMARK_MEASURES
-from phomp.ui import limits
+from phomp.ui import limits, uploads
 from phomp.ui.benchmark_shelf import Shelf
-from phomp.ui.common import AT_ONCE, check_offered, html, problem, render, reporter
-from phomp.ui.jobs import Cancelled
+from phomp.ui.common import LATEST, check_offered, html, problem, render
+from phomp.ui.jobs import Job, Values, job_controls
 from phomp.ui.offered import causal_models
 
 
@@ -25,8 +27,8 @@ def build(tab: gr.Tab, *, local: bool) -> None:
         )
     means = html(elem_id="benchmark-means", min_height=90)
     with gr.Accordion("Run another model, or your own pairs", open=False):
-        run, cancel, settings = _run_controls(local=local)
-        status = html(elem_id="benchmark-status", min_height=60)
+        settings = _run_settings(local=local)
+        run, cancel, status = job_controls("Run", "benchmark-run", "primary")
     measure = gr.Radio(
         BENCHMARK_MEASURES, value="gloss", label="Measure", elem_id="benchmark-measure"
     )
@@ -43,65 +45,59 @@ def build(tab: gr.Tab, *, local: bool) -> None:
             height=130,
             elem_id="benchmark-people",
         )
-    prepare = gr.Button("Make the report and the CSV files", elem_id="benchmark-prepare")
+    prepare, stop, writing = job_controls("Make the report and the CSV files", "benchmark-prepare")
     downloads = gr.File(
         label="Downloads", visible=False, interactive=False, elem_id="benchmark-files"
     )
 
     view = [shelf, chosen, unrelated, people]
-    last: dict[str, Any] = {**AT_ONCE, "trigger_mode": "always_last"}
-    tab.select(_open, shelf, [chosen], **AT_ONCE)
+    tab.select(_open, shelf, [chosen], **LATEST)
     changes = [chosen.change, unrelated.change, people.change]
-    gr.on(changes, _tables, [*view, group], [means, tables, group, downloads], **last)
+    gr.on(
+        changes,
+        _tables,
+        [*view, group],
+        [means, tables, group, downloads],
+        show_progress_on=means,
+        **LATEST,
+    )
     gr.on(
         [*changes[:2], measure.change],
         _figures,
         [*view[:3], measure],
         [heat, forest, scatter],
-        **last,
+        **LATEST,
     )
     gr.on(
         [*changes[:2], measure.change, group.change],
         _items,
         [*view[:3], measure, group],
         items,
-        **last,
+        **LATEST,
     )
-    prepare.click(_download, view, downloads, api_visibility="private")
 
-    def run_sample(
-        shelf: Shelf,
-        shown: list[str],
-        model: str,
-        count: int,
-        file: str | None,
-        progress: gr.Progress = gr.Progress(),
-    ) -> tuple[Any, ...]:
-        try:
-            check_offered(model or "", causal_models(), local=local)
-            label, measure = shelf.run(
-                model or "", count, file, limits.timed(reporter(progress), local=local), local=local
-            )
-        except Cancelled:
-            return "Cancelled.", gr.skip(), gr.skip()
-        except PhompError as error:
-            return problem(error), gr.skip(), gr.skip()
+    def run_sample(values: Values, progress: Progress) -> Iterator[Values]:
+        own, (model, count, file) = values[shelf], map(values.__getitem__, settings)
+        check_offered(model or "", causal_models(), local=local)
+        uploads.check_present(file)
+        label, headline = own.run(model or "", count, file, progress, local=local)
         # A user's own pairs are not comparable with the shipped set.
-        value = [label] if file else list(dict.fromkeys([*shown, label]))
-        return "Done.", gr.CheckboxGroup(choices=list(shelf.results), value=value), measure
+        ticked = [label] if file else list(dict.fromkeys([*values[chosen], label]))
+        listed = gr.CheckboxGroup(choices=list(own.results), value=ticked)
+        yield {status: "Done.", chosen: listed, measure: headline}
 
-    run.click(Shelf.get_ready, shelf, **AT_ONCE).then(
-        run_sample,
-        [shelf, chosen, *settings],
-        [status, chosen, measure],
-        show_progress_on=status,
-        concurrency_limit=2,
-        api_visibility="private",
+    def write_report(values: Values, progress: Progress) -> Iterator[Values]:
+        own, *shown = map(values.__getitem__, view)
+        yield {writing: "", downloads: gr.File(own.save(*shown, progress), visible=True)}
+
+    running = Job(run_sample, [shelf, chosen, *settings], [chosen, measure], status, cancel, local)
+    running.start_on(run.click)
+    Job(write_report, view, [], writing, stop, local, [downloads], at_once=4).start_on(
+        prepare.click
     )
-    cancel.click(Shelf.cancel, shelf, **AT_ONCE)
 
 
-def _run_controls(*, local: bool) -> tuple[gr.Button, gr.Button, list[Any]]:
+def _run_settings(*, local: bool) -> list[Any]:
     with gr.Row():
         model = gr.Dropdown(
             [(label, name) for name, label in causal_models().items()],
@@ -116,10 +112,7 @@ def _run_controls(*, local: bool) -> tuple[gr.Button, gr.Button, list[Any]]:
     file = gr.File(
         label="Your own pairs: CSV, TSV or JSON Lines", height=130, elem_id="benchmark-pairs"
     )
-    with gr.Row():
-        run = gr.Button("Run", variant="primary", elem_id="benchmark-run")
-        cancel = gr.Button("Cancel", elem_id="benchmark-cancel")
-    return run, cancel, [model, count, file]
+    return [model, count, file]
 
 
 def _open(shelf: Shelf) -> Any:
@@ -147,10 +140,3 @@ def _figures(shelf: Shelf, labels: list[str], unrelated: bool, measure: str) -> 
 
 def _items(shelf: Shelf, labels: list[str], unrelated: bool, measure: str, group: str) -> str:
     return shelf.items(labels, unrelated, measure, group) if labels and group else ""
-
-
-def _download(shelf: Shelf, labels: list[str], unrelated: bool, people: str | None) -> Any:
-    try:
-        return gr.File(shelf.save(labels, unrelated, people), visible=True)
-    except PhompError:  # the page already says what is wrong
-        return gr.skip()

@@ -11,7 +11,6 @@ from phomp.core.paths import score_cache
 from phomp.core.progress import Progress
 from phomp.symbolism.pair_files import load_pairs
 from phomp.ui.common import RESEARCH, SCORING, import_libraries, render, scratch_folder
-from phomp.ui.jobs import Cancellable
 
 if TYPE_CHECKING:
     from phomp.symbolism.benchmark.compare import Comparison
@@ -21,7 +20,7 @@ _ITEMS_SHOWN = 100
 _HOSTED_CHARACTERS = 100_000
 
 
-class Shelf(Cancellable):
+class Shelf:
     def __init__(self) -> None:
         self.results: dict[str, Result] = {}
 
@@ -35,8 +34,7 @@ class Shelf(Cancellable):
         self, model: str, count: int, file: str | None, progress: Progress, *, local: bool
     ) -> tuple[str, str]:
         """Add a result. Gives its label, and the measure to show."""
-        report = self.start(progress)
-        import_libraries((*RESEARCH, *SCORING))
+        import_libraries((*RESEARCH, *SCORING), progress)
         from phomp.charts.report import headline_measure
         from phomp.symbolism.benchmark.compare import Comparison
         from phomp.symbolism.benchmark.result import chosen_pairs, run_benchmark
@@ -49,7 +47,7 @@ class Shelf(Cancellable):
         source = ["--pairs", name] if name else ["--per-phonestheme", str(count)]
         command = shlex.join(["phomp", "benchmark", "--model", model, *source, "--out", "results"])
         journal = score_cache() if local else None
-        result = run_benchmark(model, pairs, journal=journal, command=command, progress=report)
+        result = run_benchmark(model, pairs, journal=journal, command=command, progress=progress)
         label = f"{Path(result.label).name}, {name or f'{len(pairs):,} pairs'}"
         while label in self.results and self.results[label].record != result.record:
             label += "′"
@@ -72,11 +70,13 @@ class Shelf(Cancellable):
         values = {"measure": measure, "labels": list(table.columns), "total": len(table)}
         return render("benchmark_items.html", rows=rows, **values)
 
-    def save(self, labels: list[str], unrelated: bool, people: str | None) -> list[str]:
+    def save(
+        self, labels: list[str], unrelated: bool, people: str | None, progress: Progress
+    ) -> list[str]:
         from phomp.charts.report import save_report
 
         comparison = self._compare(labels, unrelated, people)
-        return list(map(str, save_report(comparison, scratch_folder(self))))
+        return list(map(str, save_report(comparison, scratch_folder(self), progress)))
 
     def _compare(
         self, labels: list[str], unrelated: bool, people: str | None = None

@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 import threading
-import time
 import weakref
 from collections.abc import Collection, Sequence
 from importlib import import_module
@@ -14,12 +13,14 @@ import gradio as gr
 
 from phomp.charts.markup import templates
 from phomp.core.errors import PhompError, excerpt
-from phomp.core.progress import Progress
+from phomp.core.progress import Progress, silent
 
 STATIC = Path(__file__).parent / "static"
 TEMPLATES = templates("phomp.ui")
 AT_ONCE: dict[str, Any] = {"queue": False, "show_progress": "hidden", "api_visibility": "private"}
 """Listener options for a quick handler, which need not wait behind another visitor's job."""
+LATEST: dict[str, Any] = {**AT_ONCE, "show_progress": "full", "trigger_mode": "always_last"}
+"""For one that redraws a view. If it is slow, as on a cold server, the view shows a timer."""
 
 # gr.HTML passes its text through two template languages.
 _TEMPLATE_MARKS = {ord(mark): f"&#{ord(mark)};" for mark in "{}$`\\"}
@@ -28,7 +29,6 @@ SPEECH = ("speech.transcribe", "charts.speech")
 RESEARCH = ("charts.report",)
 LAB = ("speech.evaluation.run", "charts.evaluation", "speech.adapt.run")
 STUDY = ("charts.study",)
-_PROGRESS_EVERY_S = 0.5
 _importing = threading.Lock()
 _imported: set[str] = set()
 
@@ -49,19 +49,6 @@ def problem(error: PhompError) -> str:
     return render("problem.html", message=str(error))
 
 
-def reporter(progress: gr.Progress) -> Progress:
-    """The core's progress, on Gradio's bar. Drawing every step would slow the job."""
-    shown, due = "", 0.0
-
-    def report(message: str, share: float | None) -> None:
-        nonlocal shown, due
-        if message != shown or time.monotonic() > due:
-            progress(share or 0, desc=message)
-            shown, due = message, time.monotonic() + _PROGRESS_EVERY_S
-
-    return report
-
-
 def scratch_folder(owner: object) -> Path:
     """For a visitor's downloads. It goes when its owner does."""
     folder = tempfile.mkdtemp(prefix="phomp-")
@@ -69,10 +56,11 @@ def scratch_folder(owner: object) -> Path:
     return Path(folder)
 
 
-def import_libraries(modules: Sequence[str]) -> None:
+def import_libraries(modules: Sequence[str], progress: Progress = silent) -> None:
     """Import what is slow to import, in one thread at a time: torch's imports are circular."""
     for module in modules:
         if module not in _imported:
+            progress("Starting up", None)
             with _importing:
                 import_module(f"phomp.{module}")
             _imported.add(module)

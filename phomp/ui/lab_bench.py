@@ -8,14 +8,14 @@ from itertools import count
 from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 from phomp.core.errors import PhompError
 from phomp.core.paths import data_folder
 from phomp.core.progress import Progress
 from phomp.core.tables import read_lines
-from phomp.ui import limits
+from phomp.ui import limits, uploads
 from phomp.ui.common import LAB, check_offered, import_libraries, render, scratch_folder
-from phomp.ui.jobs import Cancellable
 from phomp.ui.offered import speech_models
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ CLIPS_A_PAGE = 10
 _CORPUS = ("speech.corpus",)
 
 
-class Bench(Cancellable):
+class Bench:
     def __init__(self) -> None:
         self.found: Evaluation | None = None
         self._adapted: set[str] = set()
@@ -43,8 +43,9 @@ class Bench(Cancellable):
         from phomp.speech.corpus import unpack
 
         if upload:
-            if upload not in self._unpacked:
-                apart = self.folder / str(len(self._unpacked))  # two zips may have one name
+            uploads.check_present(upload)
+            if not (upload in self._unpacked and self._unpacked[upload].exists()):
+                apart = self.folder / uuid4().hex  # two zips may have one name
                 self._unpacked[upload] = unpack(upload, apart, limits.UNPACKED_GB[local])
             return self._unpacked[upload], True
         if local and (path := (typed or "").strip().strip('"')):  # Windows copies a path quoted
@@ -88,11 +89,10 @@ class Bench(Cancellable):
         local: bool,
     ) -> tuple[str, str]:
         """The new model's folder, and a word on it. On one's own computer it is kept."""
-        report = self.start(limits.timed(progress, local=local))
         if model in self._adapted:
             raise PhompError("That model is adapted already. Choose the one to start from.")
         check_offered(model, speech_models(), local=local)
-        import_libraries(LAB)
+        import_libraries(LAB, progress)
         from phomp.speech.adapt.run import adapt
 
         stem = re.sub(r"[^\w-]+", "-", corpus.name)[:40]
@@ -105,7 +105,7 @@ class Bench(Cancellable):
             language=language,
             preset=preset,
             paper_cleanup=paper_cleanup,
-            progress=report,
+            progress=progress,
         )
         self._adapted.add(str(out))
         return str(out), render("lab_adapted.html", made=made, folder=out if local else None)
@@ -114,16 +114,16 @@ class Bench(Cancellable):
         self, corpus: "Corpus", progress: Progress, *, local: bool, **setup: Any
     ) -> list[str]:
         """Gives the files to download."""
-        report = self.start(limits.timed(progress, local=local))
         check_offered(setup["model"], {*speech_models(), *self._adapted}, local=local)
-        import_libraries(LAB)
+        import_libraries(LAB, progress)
         from phomp.charts.evaluation import save_report
         from phomp.speech.evaluation.run import Setup, evaluate
 
+        uploads.check_present(setup["text"], setup["lm"])
         if setup["text"]:
             setup["text"] = limits.checked_text(read_lines(setup["text"]), local=local)
-        found = evaluate(corpus, Setup(**setup, store=local), self.folder, report)
-        report("Writing the report", None)
+        found = evaluate(corpus, Setup(**setup, store=local), self.folder, progress)
+        progress("Writing the report", None)
         files = save_report([found], self.folder)
         self.found = found
         return list(map(str, files))

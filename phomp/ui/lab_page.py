@@ -1,20 +1,20 @@
 """The part of the Language lab that goes from recordings to a recommendation."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 import gradio as gr
 
 from phomp.core.errors import PhompError
-from phomp.ui.common import AT_ONCE, html, problem, render, reporter
-from phomp.ui.jobs import Cancelled
+from phomp.core.progress import Progress
+from phomp.ui import uploads
+from phomp.ui.common import AT_ONCE, LATEST, html, problem, render
+from phomp.ui.jobs import Job, Values, job_controls
 from phomp.ui.lab_bench import Bench, describe
 from phomp.ui.offered import speech_models
 from phomp.ui.speech_controls import model_choice
-
-_PRIVATE: dict[str, Any] = {"api_visibility": "private"}
 
 
 def build(*, local: bool) -> None:
@@ -31,7 +31,7 @@ def build(*, local: bool) -> None:
         language = gr.Textbox(label="For MMS, a language code", max_lines=1, elem_id="lab-language")
         presets = [("Quick, on a CPU", "default"), ("The paper's recipe, for MMS", "paper")]
         preset = gr.Dropdown(presets, label="Training", filterable=False)
-    adapt, stop_adapting, adapted = _job("Adapt it to the train split", "lab-adapt", "secondary")
+    adapt, stop_adapting, adapted = job_controls("Adapt it to the train split", "lab-adapt")
 
     html("<h2>3. Compare the decoders</h2>")
     with gr.Accordion("More text, or a ready-made n-gram model", open=False):
@@ -46,7 +46,7 @@ def build(*, local: bool) -> None:
     tune = gr.Checkbox(
         label="Tune α and β on other clips, and save the settings", elem_id="lab-tune"
     )
-    evaluate, stop_evaluating, verdict = _job("Evaluate", "lab-evaluate", "primary")
+    evaluate, stop_evaluating, verdict = job_controls("Evaluate", "lab-evaluate", "primary")
     with gr.Column(visible=False) as results:
         plots = [gr.Plot(show_label=False, elem_id="lab-changes")]
         with gr.Row():
@@ -65,83 +65,50 @@ def build(*, local: bool) -> None:
             page = gr.Number(1, label="Page", precision=0, elem_id="lab-page")
         clips = html(elem_id="lab-clips")
 
-    def attempt(status: gr.HTML, job: Callable[[], dict[Any, Any]]) -> dict[Any, Any]:
-        try:
-            return job()
-        except Cancelled:
-            return {status: "Cancelled."}
-        except PhompError as error:
-            return {status: problem(error)}
+    def loaded(values: Values, progress: Progress) -> Any:
+        progress("Reading the corpus", None)
+        return values[bench].corpus(*[values[each] for each in corpus], local=local)
 
-    def run_adapt(values: dict[Any, Any], progress: gr.Progress = gr.Progress()) -> dict[Any, Any]:
-        def job() -> dict[Any, Any]:
-            own: Bench = values[bench]
-            loaded = own.corpus(*[values[each] for each in corpus], local=local)
-            choice = (
-                values[model] or "",
-                values[language].strip() or None,
-                values[preset],
-                values[corpus[-1]],
-            )
-            folder, told = own.adapt(loaded, *choice, reporter(progress), local=local)
-            choices = [(label, name) for name, label in speech_models().items()]
-            choices.append((f"Adapted to {loaded.name}", folder))
-            return {adapted: told, model: gr.Dropdown(choices=choices, value=folder), language: ""}
+    def run_adapt(values: Values, progress: Progress) -> Iterator[Values]:
+        clips = loaded(values, progress)
+        start = (values[model] or "", values[language].strip() or None)
+        training = (values[preset], values[corpus[-1]], progress)
+        folder, told = values[bench].adapt(clips, *start, *training, local=local)
+        choices = [(label, name) for name, label in speech_models().items()]
+        choices.append((f"Adapted to {clips.name}", folder))
+        yield {adapted: told, model: gr.Dropdown(choices=choices, value=folder), language: ""}
 
-        return attempt(adapted, job)
+    def run_evaluate(values: Values, progress: Progress) -> Iterator[Values]:
+        own: Bench = values[bench]
+        setup = {"text": text, "lm": lm, "tune": tune, "allow_leak": allow_leak}
+        saved = own.evaluate(
+            loaded(values, progress),
+            progress,
+            local=local,
+            model=values[model] or "",
+            language=values[language].strip() or None,
+            paper_cleanup=values[corpus[-1]],
+            **{name: values[control] for name, control in setup.items()},
+        )
+        told, figures, breakdown, pages = own.view()
+        drawn = [gr.Plot(each, visible=each is not None) for each in [*figures, None, None]]
+        yield dict(zip(plots, drawn, strict=False)) | {
+            verdict: told,
+            results: gr.Column(visible=True),
+            files: saved,
+            tables: breakdown,
+            page: gr.Number(1, label=f"Page, of {pages}"),
+            clips: own.clips(1, values[order]),
+        }
 
-    def run_evaluate(
-        values: dict[Any, Any], progress: gr.Progress = gr.Progress()
-    ) -> dict[Any, Any]:
-        def job() -> dict[Any, Any]:
-            own: Bench = values[bench]
-            setup = {
-                "text": text,
-                "lm": lm,
-                "tune": tune,
-                "allow_leak": allow_leak,
-                "paper_cleanup": corpus[-1],
-            }
-            saved = own.evaluate(
-                own.corpus(*[values[each] for each in corpus], local=local),
-                reporter(progress),
-                local=local,
-                model=values[model] or "",
-                language=values[language].strip() or None,
-                **{name: values[control] for name, control in setup.items()},
-            )
-            told, figures, breakdown, pages = own.view()
-            drawn = [gr.Plot(each, visible=each is not None) for each in [*figures, None, None]]
-            return dict(zip(plots, drawn, strict=False)) | {
-                verdict: told,
-                results: gr.Column(visible=True),
-                files: saved,
-                tables: breakdown,
-                page: gr.Number(1, label=f"Page, of {pages}"),
-                clips: own.clips(1, values[order]),
-            }
-
-        return {results: gr.Column(visible=False)} | attempt(verdict, job)
-
-    inputs = {bench, *corpus, model, language, preset, text, lm, allow_leak, tune, order}
-    # One queue for both, so that a server's cores are never all in training.
-    running = {"concurrency_id": "lab", "concurrency_limit": 1, **_PRIVATE}
-    adapt.click(Bench.get_ready, bench, **AT_ONCE).then(
-        run_adapt, inputs, [adapted, model, language], show_progress_on=adapted, **running
-    )
-    shown = [verdict, results, *plots, files, tables, page, clips]
-    evaluate.click(Bench.get_ready, bench, **AT_ONCE).then(
-        run_evaluate, inputs, shown, show_progress_on=verdict, **running
-    )
-    gr.on([stop_adapting.click, stop_evaluating.click], Bench.cancel, bench, **AT_ONCE)
-    gr.on(
-        [page.change, order.change],
-        Bench.clips,
-        [bench, page, order],
-        clips,
-        trigger_mode="always_last",
-        **AT_ONCE,
-    )
+    inputs = [bench, *corpus, model, language, preset, text, lm, allow_leak, tune, order]
+    # Few at once: each holds a model of its own, or a long recording, in memory.
+    training = Job(run_adapt, inputs, [model, language], adapted, stop_adapting, local, at_once=2)
+    training.start_on(adapt.click)
+    shown = [*plots, files, tables, page, clips]
+    testing = Job(run_evaluate, inputs, shown, verdict, stop_evaluating, local, [results], 4)
+    testing.start_on(evaluate.click)
+    gr.on([page.change, order.change], Bench.clips, [bench, page, order], clips, **LATEST)
 
 
 def _corpus_step(bench: gr.State, *, local: bool) -> list[Any]:
@@ -159,7 +126,7 @@ def _corpus_step(bench: gr.State, *, local: bool) -> list[Any]:
     tiers = gr.CheckboxGroup(
         [], label="Tiers with the transcript", visible=False, elem_id="lab-tiers"
     )
-    about = html(elem_id="lab-corpus")
+    about = html(elem_id="lab-corpus", min_height=60)
     controls = [upload, typed, tiers, cleanup]
 
     def list_tiers(own: Bench, file: str | None, path: str | None, ticked: list[str]) -> Any:
@@ -175,20 +142,16 @@ def _corpus_step(bench: gr.State, *, local: bool) -> list[Any]:
         except PhompError as error:
             return problem(error)
 
-    summing: dict[str, Any] = {
-        "fn": summarise,
-        "inputs": [bench, *controls],
-        "outputs": about,
-        **_PRIVATE,
-    }
+    def unpack_until_closed(own: Bench, request: gr.Request) -> None:
+        uploads.delete_with_page(own.folder, request)
+
+    if not local:
+        upload.upload(unpack_until_closed, bench, **AT_ONCE)
+    summing: dict[str, Any] = {"fn": summarise, "inputs": [bench, *controls], "outputs": about}
     chosen = [upload.change, typed.submit, typed.blur]
-    gr.on(chosen, list_tiers, [bench, upload, typed, tiers], tiers, **_PRIVATE).then(**summing)
-    gr.on([tiers.input, cleanup.change], **summing, trigger_mode="always_last")
+    listed = gr.on(
+        chosen, list_tiers, [bench, upload, typed, tiers], tiers, show_progress_on=about, **LATEST
+    )
+    listed.then(**summing, **LATEST)
+    gr.on([tiers.input, cleanup.change], **summing, **LATEST)
     return controls
-
-
-def _job(title: str, elem_id: str, variant: Any) -> tuple[gr.Button, gr.Button, gr.HTML]:
-    with gr.Row(elem_classes="actions"):
-        run = gr.Button(title, variant=variant, scale=3, elem_id=elem_id)
-        cancel = gr.Button("Cancel", min_width=100, elem_id=f"{elem_id}-cancel")
-    return run, cancel, html(elem_id=f"{elem_id}-status", min_height=60)

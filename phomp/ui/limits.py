@@ -7,10 +7,10 @@ from typing import Any
 
 from phomp.core.errors import PhompError
 from phomp.core.progress import Progress, silent
-from phomp.speech.options import Weights
+from phomp.speech.options import MAX_MINUTES, Weights
 
 PER_PHONESTHEME = {True: 1000, False: 20}
-RECORDING_MINUTES = {True: 180, False: 10}
+RECORDING_MINUTES = {True: MAX_MINUTES, False: 10}
 UNPACKED_GB = {True: None, False: 0.5}
 WIDEST_BEAM = 500
 _TEXT_CHARACTERS = {True: math.inf, False: 5_000_000}

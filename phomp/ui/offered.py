@@ -4,12 +4,19 @@ import os
 import re
 
 from phomp.speech import options
-from phomp.symbolism import scores
+from phomp.symbolism import phonemes, scores
 
 
 def causal_models() -> dict[str, str]:
     """Each offered model's label, by its name: those of `PHOMP_MODELS`, or phomp's own."""
     return _listed(os.environ.get("PHOMP_MODELS", ""), scores.MODEL_LABELS)
+
+
+def ticked_models() -> list[str]:
+    """The causal models that score a pair until a visitor chooses others."""
+    offered = causal_models()
+    tiny = [n for n in scores.TINY_MODELS if n != "tiny-phoneme" or phonemes.is_installed()]
+    return [n for n in (*scores.DEFAULT_MODELS, *tiny) if n in offered] or list(offered)[:3]
 
 
 def speech_models() -> dict[str, str]:

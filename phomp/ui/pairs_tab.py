@@ -2,28 +2,20 @@
 
 import random
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import gradio as gr
 
 from phomp.core.errors import PhompError
-from phomp.symbolism import phonemes
+from phomp.core.progress import Progress
 from phomp.symbolism.inventory import shipped_inventory, telling_phonestheme
 from phomp.symbolism.pair_files import shipped_by_phonestheme
 from phomp.symbolism.pairs import EXAMPLE, MinimalPair
-from phomp.symbolism.scores import DEFAULT_MODELS, TINY_MODELS, Explanation
-from phomp.ui.common import (
-    AT_ONCE,
-    SCORING,
-    check_offered,
-    html,
-    import_libraries,
-    problem,
-    render,
-    reporter,
-)
-from phomp.ui.jobs import Cancellable, Cancelled
-from phomp.ui.offered import causal_models
+from phomp.symbolism.scores import Explanation
+from phomp.ui.common import AT_ONCE, SCORING, check_offered, html, import_libraries, render
+from phomp.ui.jobs import Job, Values
+from phomp.ui.offered import causal_models, ticked_models
 
 _ANY = "any"
 _MAX_MODELS = 12
@@ -54,13 +46,10 @@ def build(app: gr.Blocks, *, local: bool) -> None:
             min_width=260,
             elem_id="pair-phonestheme",
         )
-    offered = causal_models()
-    tiny = [name for name in TINY_MODELS if name != "tiny-phoneme" or phonemes.is_installed()]
-    ticked = [name for name in (*DEFAULT_MODELS, *tiny) if name in offered] or list(offered)[:3]
     with gr.Accordion("Models", open=False):
         models = gr.CheckboxGroup(
-            [(label, name) for name, label in offered.items()],
-            value=ticked,
+            [(label, name) for name, label in causal_models().items()],
+            value=ticked_models(),
             show_label=False,
             info="The tiny models come with phomp, and differ in the unit that they read. The "
             "others are downloaded on first use: 0.3 to 0.5 GB each, and 2 GB for Pythia-1B.",
@@ -74,54 +63,31 @@ def build(app: gr.Blocks, *, local: bool) -> None:
     results = html(elem_id="pair-results", min_height=90)
     chart = gr.Plot(show_label=False, visible=False, elem_id="pair-chart")
 
-    def show_scores(
-        job: Cancellable,
-        typed: str,
-        ticked: list[str],
-        named: str,
-        progress: gr.Progress = gr.Progress(),
-    ) -> Iterator[tuple[str, Any]]:
-        try:
-            pair = MinimalPair.parse(typed or "")
-            names = _model_names(ticked or [], named or "", local=local)
-        except PhompError as error:
-            yield problem(error), gr.Plot(visible=False)
-            return
-        job.get_ready()
-        report = job.start(reporter(progress))
-        import_libraries(SCORING)
+    def show_scores(values: Values, progress: Progress) -> Iterator[Values]:
+        pair = MinimalPair.parse(values[text] or "")
+        names = _model_names(values[models] or [], values[others] or "", local=local)
+        import_libraries(SCORING, progress)
         from phomp.charts.pairs import margins
         from phomp.symbolism.scoring import Scorer
 
         read: list[Explanation] = []
         faults = []
-        for name in names:
+        for done, name in enumerate(names):
+            progress("Scoring", done / len(names))
             try:
-                read.append(Scorer(name, progress=report).explain(pair))
-            except Cancelled:
-                faults.append("Cancelled.")
-                break
+                read.append(Scorer(name, progress=progress).explain(pair))
             except PhompError as error:
                 faults.append(str(error))
-        page = render("pair_results.html", pair=pair, explanations=read, faults=faults)
-        yield page, gr.skip()  # the figure takes a while to make and to draw
-        yield gr.skip(), gr.Plot(margins(pair, read) if read else None, visible=bool(read))
+        yield {results: render("pair_results.html", pair=pair, explanations=read, faults=faults)}
+        # The figure takes a while to make and to draw.
+        yield {chart: gr.Plot(margins(pair, read) if read else None, visible=bool(read))}
 
-    job, linked = gr.State(Cancellable()), gr.State()
-    scoring: dict[str, Any] = {
-        "fn": show_scores,
-        "inputs": [job, text, models, others],
-        "outputs": [results, chart],
-        "show_progress_on": results,
-        "concurrency_limit": 4,
-        "trigger_mode": "always_last",
-        "api_visibility": "private",
-    }
-    gr.on([score.click, text.submit, linked.change], **scoring)
-    cancel.click(Cancellable.cancel, job, **AT_ONCE)
+    linked = gr.State()
     app.load(_from_link, None, [text, linked], show_progress="hidden", api_visibility="private")
     sampled = gr.on([sample.click, phonestheme.select], _sample, phonestheme, text, **AT_ONCE)
-    sampled.then(**scoring)
+    asked = partial(gr.on, [score.click, text.submit, linked.change])
+    job = Job(show_scores, [text, models, others], [], results, cancel, local, hides=[chart])
+    job.start_on(asked, sampled.then, again=True)
     text.change(_about, text, about, trigger_mode="always_last", **AT_ONCE)
 
 

@@ -10,7 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, NonNegativeInt
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
@@ -20,11 +20,14 @@ from phomp.symbolism.scores import MODEL_LABELS
 from phomp.ui.common import SCORING, STUDY, TEMPLATES, check_offered, import_libraries
 from phomp.ui.study_http import Denied, Host, action, page
 
+_PAIRS_A_STEP = 64
+
 
 class _Order(BaseModel):
     secret: str = ""
     rules: Rules | None = None
     models: list[str] = []
+    start: NonNegativeInt = 0
     participant: str = ""
     keep: bool | None = None
     closed: bool = True
@@ -36,15 +39,24 @@ class _Order(BaseModel):
 
 def routes(host: Host, secret: str) -> list[Route]:
     def view(order: _Order) -> dict[str, Any]:
-        for model in order.models:
-            check_offered(model, MODEL_LABELS, local=False)
-        import_libraries(STUDY + SCORING * bool(order.models))
+        _prepare(order.models)
         from phomp.charts.study import result_values
 
         data = study_data(host.study(), order.rules)
         values = result_values(host.study(), data, order.models)
         html = TEMPLATES.get_template("study_results.html").render(values, editable=True)
         return {"html": html, "rules": asdict(data.rules)}
+
+    def score(order: _Order) -> dict[str, int]:
+        """One step of scoring, into the cache that `view` reads. The page asks for the next."""
+        _prepare(order.models)
+        from phomp.study.model_choices import scored_choices
+
+        pairs = study_data(host.study(), order.rules).scored_trials.drop_duplicates("shown_pair")
+        step = pairs.sort_values("shown_pair")[order.start :][:_PAIRS_A_STEP]
+        for model in order.models if len(step) else ():
+            scored_choices(step, model)
+        return {"done": order.start + len(step), "total": len(pairs)}
 
     def export(order: _Order) -> Response:
         data, packed = study_data(host.study(), order.rules), io.BytesIO()
@@ -75,9 +87,16 @@ def routes(host: Host, secret: str) -> list[Route]:
         page("/study/results", "researcher.html", "researcher.js"),
         Route("/study/plotly.js", lambda request: FileResponse(plotly)),
         guarded("view", view),
+        guarded("score", score),
         guarded("export", export),
         guarded("power", power),
         guarded("close", lambda order: host.study().set_closed(order.closed)),
         guarded("verdict", lambda order: host.study().set_verdict(order.participant, order.keep)),
         guarded("erase", lambda order: host.study().erase(order.participant)),
     ]
+
+
+def _prepare(models: list[str]) -> None:
+    for model in models:
+        check_offered(model, MODEL_LABELS, local=False)
+    import_libraries(STUDY + SCORING * bool(models))

@@ -23,6 +23,7 @@ from phomp.ui import (
     speech_tab,
     study_page,
     trials_tab,
+    uploads,
 )
 from phomp.ui.benchmark_shelf import prepare_opening_view
 from phomp.ui.common import (
@@ -41,6 +42,8 @@ _LOOPBACK = ("127.0.0.1", "localhost", "::1", "[::1]")
 _UPLOAD_LIMIT = {True: "4gb", False: "100mb"}
 _UPLOADS_KEPT_S = 3600
 _THREAD_TURN_S = 1e-4
+# More than all jobs can take. At Gradio's default they would share the study's 40 threads.
+_THREADS = 160
 
 
 def build(*, local: bool, has_secret: bool = False) -> gr.Blocks:
@@ -55,7 +58,7 @@ def build(*, local: bool, has_secret: bool = False) -> gr.Blocks:
             with gr.Tab("A/B trials", id="trials") as tab:
                 trials_tab.build(app, tabs, tab)
             with gr.Tab("Speech", id="speech"):
-                speech_tab.build(app, local=local)
+                speech_tab.build(local=local)
             with gr.Tab("Research", id="research") as tab, gr.Tabs():
                 with gr.Tab("Benchmark"):
                     benchmark_page.build(tab, local=local)
@@ -66,6 +69,8 @@ def build(*, local: bool, has_secret: bool = False) -> gr.Blocks:
                         sparsity_panel.build(tab, local=local)
                     with gr.Tab("Your recordings"):
                         lab_page.build(local=local)
+        if not local:
+            uploads.delete_after_use(app)
         app.load(lambda: _start_warming_up(), **AT_ONCE)
     return app
 
@@ -112,6 +117,7 @@ def launch(
             theme=_theme(),
             head=f"<style>{stylesheet('shared.css', 'app.css')}</style>",
             favicon_path=STATIC / "icon.svg",
+            max_threads=_THREADS,
             footer_links=[],
             ssr_mode=False,
             run_history=False,

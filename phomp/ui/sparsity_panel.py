@@ -1,6 +1,7 @@
 """The Word sparsity part of the Language lab page."""
 
 import unicodedata
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,9 +10,11 @@ from typing import Any
 import gradio as gr
 
 from phomp.core.errors import PhompError
+from phomp.core.progress import Progress
 from phomp.speech.measures import MEASURES
-from phomp.ui import limits
-from phomp.ui.common import AT_ONCE, html, import_libraries, problem, render
+from phomp.ui import limits, uploads
+from phomp.ui.common import LATEST, html, import_libraries, render
+from phomp.ui.jobs import Job, Values
 
 _LIBRARIES = ("charts.sparsity",)
 
@@ -42,6 +45,7 @@ def build(tab: gr.Tab, *, local: bool) -> None:
                 elem_id="sparsity-tokens",
             )
             run = gr.Button("Measure", variant="primary", elem_id="sparsity-run")
+            cancel = gr.Button("Cancel", scale=0, min_width=100, elem_id="sparsity-cancel")
         own = html(elem_id="sparsity-own", min_height=60)
         zipf = gr.Plot(show_label=False, visible=False, elem_id="sparsity-zipf")
     measure = gr.Dropdown(
@@ -54,30 +58,16 @@ def build(tab: gr.Tab, *, local: bool) -> None:
     scatter = gr.Plot(show_label=False, elem_id="sparsity-scatter")
     tables = html(elem_id="sparsity-tables", min_height=90)
 
-    def measure_own(*inputs: Any) -> tuple[str, Any]:
-        try:
-            markup, figure = _own(*inputs, local=local)
-        except PhompError as error:
-            markup, figure = problem(error), None
-        return markup, gr.Plot(figure, visible=figure is not None)
+    inputs = [pasted, files, results, tokens]
 
-    tab.select(_tables, None, tables, **AT_ONCE)
-    gr.on(
-        [tab.select, measure.change, results.change],
-        _scatter,
-        [measure, results],
-        scatter,
-        trigger_mode="always_last",
-        **AT_ONCE,
-    )
-    run.click(
-        measure_own,
-        [pasted, files, results, tokens],
-        [own, zipf],
-        show_progress_on=own,
-        concurrency_limit=4,
-        api_visibility="private",
-    )
+    def measure_own(values: Values, progress: Progress) -> Iterator[Values]:
+        markup, figure = _own(*map(values.__getitem__, inputs), progress=progress, local=local)
+        yield {own: markup, zipf: gr.Plot(figure, visible=figure is not None)}
+
+    tab.select(_tables, None, tables, **LATEST)
+    changes = [tab.select, measure.change, results.change]
+    gr.on(changes, _scatter, [measure, results], scatter, **LATEST)
+    Job(measure_own, inputs, [], own, cancel, local, hides=[zipf]).start_on(run.click)
 
 
 def _tables() -> str:
@@ -107,9 +97,11 @@ def _own(
     results: str | None,
     tokens: int | None,
     *,
+    progress: Progress,
     local: bool,
 ) -> tuple[str, Any]:
-    import_libraries(_LIBRARIES)
+    uploads.check_present(results, *files or ())
+    import_libraries(_LIBRARIES, progress)
     from phomp.charts.sparsity import table_values, zipf
     from phomp.speech.corpus import unpack
     from phomp.speech.language_table import paper_languages, read_languages
@@ -123,7 +115,7 @@ def _own(
             else Path(file)
             for n, file in enumerate(files or ())
         ]
-        texts = read_texts(paths, confined=True)
+        texts = read_texts(paths, confined=True, progress=progress)
     if pasted and pasted.strip():
         lines = unicodedata.normalize("NFC", pasted).strip().split("\n")
         texts.append(Text("Pasted text", [line for line in lines if line.strip()]))
@@ -137,7 +129,7 @@ def _own(
             regression = regress(yours)
         except PhompError as error:  # their table and their texts are still worth showing
             refusal = str(error)
-    found = survey(texts, regression, tokens or None)
+    found = survey(texts, regression, tokens or None, progress=progress)
     values = {"survey": found, "yours": yours, "regression": regression, "refusal": refusal}
     figure = zipf(found.profiles) if texts else None
     return render("sparsity_own.html", **values, **table_values()), figure

@@ -2,8 +2,10 @@
 
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +20,6 @@ from phomp.speech.options import DECODER_NAMES, Engine, Precision, Weights
 from phomp.speech.settings import Settings
 from phomp.ui import limits
 from phomp.ui.common import render, scratch_folder
-from phomp.ui.jobs import Cancellable
 
 if TYPE_CHECKING:
     from phomp.core.ngram import NgramModel
@@ -44,9 +45,13 @@ class Order:
     word_list: str | None
     settings_file: str | None
 
+    @cached_property
+    def tuned(self) -> Settings | None:
+        return Settings.load(self.settings_file) if self.settings_file else None
+
     def sources(self, *, local: bool) -> dict[str, Any]:
         """A `Transcriber`'s text and models: those on the page, or else a settings file's."""
-        saved = Settings.load(self.settings_file).arguments if self.settings_file else {}
+        saved = self.tuned.arguments if self.tuned else {}
         pasted = (self.pasted or "").strip().splitlines()
         lines = pasted + read_lines(self.text_file) if self.text_file else pasted
         lm_file = self.lm_file or (saved.get("lm") if local else None)
@@ -77,20 +82,31 @@ class _Shown:
     was_reused: bool
 
 
-class Desk(Cancellable):
+class Desk:
     def __init__(self) -> None:
         self.shown: _Shown | None = None
         self._heard: _Heard | None = None
         self._drawn: _Heard | None = None
-        self.in_use = threading.Lock()
+        self._in_use = threading.Lock()
 
     def __deepcopy__(self, memo: dict) -> "Desk":
         """Gradio copies the empty desk for each visitor, and a lock cannot be copied."""
         return Desk()
 
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """One job at a time: a slider may move during a transcription. A failure shows nothing."""
+        with self._in_use:
+            try:
+                yield
+            except Exception:
+                self.put_away()
+                raise
+
     def transcribe(
         self, order: Order, engine: Engine, weights: Weights, progress: Progress, *, local: bool
-    ) -> None:
+    ) -> tuple[list[str], str]:
+        """Gives the decoders, and the one that tuned settings recommend or that is usually best."""
         from phomp.charts.speech import SHOWN_S
         from phomp.speech.transcribe import Transcriber
 
@@ -116,14 +132,18 @@ class Desk(Cancellable):
             )
             heard = self._heard = _Heard(audio, listener.version, emissions, opening, rate, seconds)
         transcripts = lineup.decode(heard.emissions, progress, _TEXTS_LISTED)
+        progress("Comparing", 1)
         self.shown = _Shown(
             lineup, transcripts, listener.alphabet, transcriber.note, heard, heard is earlier
         )
+        tuned = order.tuned.recommended if order.tuned else None
+        return list(transcripts), lineup.choose(tuned if tuned in transcripts else None)
 
-    def decode_again(self, engine: Engine, weights: Weights) -> None:
+    def decode_again(self, engine: Engine, weights: Weights, progress: Progress) -> None:
         if shown := self.shown:
             lineup = replace(shown.lineup, weights=weights, engine=engine)
-            transcripts = lineup.decode(shown.heard.emissions, n_best=_TEXTS_LISTED)
+            transcripts = lineup.decode(shown.heard.emissions, progress, _TEXTS_LISTED)
+            progress("Comparing", 1)
             if self.shown is shown:  # the recording may have been cleared meanwhile
                 self.shown = replace(shown, lineup=lineup, transcripts=transcripts, was_reused=True)
 
@@ -174,13 +194,6 @@ class Desk(Cancellable):
             reasons=list(islice(found, _REASONS_SHOWN)),
             has_more=next(found, None) is not None,
         )
-
-    def choice_to_save(self, order: Order) -> tuple[list[str], str]:
-        """The decoders, and the one that tuned settings recommend or that is usually best."""
-        assert self.shown
-        names = list(self.shown.transcripts)
-        tuned = Settings.load(order.settings_file).recommended if order.settings_file else None
-        return names, self.shown.lineup.choose(tuned if tuned in names else None)
 
     def save(self, name: str) -> list[str]:
         """Every format; text and subtitles hold this decoder's transcript."""

@@ -1,27 +1,18 @@
 """The Speech tab."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import fields
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import gradio as gr
 
 from phomp.core.errors import PhompError
+from phomp.core.progress import Progress
 from phomp.speech.examples import Example, examples
-from phomp.speech.options import DECODER_NAMES, Engine
+from phomp.speech.options import DECODER_NAMES
 from phomp.ui import limits, uploads
-from phomp.ui.common import (
-    AT_ONCE,
-    SPEECH,
-    check_offered,
-    html,
-    import_libraries,
-    problem,
-    render,
-    reporter,
-)
-from phomp.ui.jobs import Cancelled
+from phomp.ui.common import AT_ONCE, LATEST, SPEECH, check_offered, html, import_libraries, render
+from phomp.ui.jobs import Job, Values
 from phomp.ui.offered import speech_models
 from phomp.ui.speech_controls import model_controls, search_controls, text_controls
 from phomp.ui.speech_desk import Desk, Order
@@ -29,7 +20,7 @@ from phomp.ui.speech_desk import Desk, Order
 _EXPLAINED_FIRST = "5-gram"
 
 
-def build(app: gr.Blocks, *, local: bool) -> None:
+def build(*, local: bool) -> None:
     html(render("speech_guide.html"))
     audio = gr.Audio(
         sources=["upload", "microphone"],
@@ -56,7 +47,7 @@ def build(app: gr.Blocks, *, local: bool) -> None:
         )
     results = html(elem_id="speech-results", min_height=90)
     with gr.Accordion("Search settings", open=False):
-        search = search_controls()
+        engine, *sliders = search_controls()
     with gr.Column(visible=False) as details:
         explained = gr.Radio(
             [*DECODER_NAMES[1:], "custom"],
@@ -77,105 +68,78 @@ def build(app: gr.Blocks, *, local: bool) -> None:
     with gr.Accordion("Your own text or n-gram model", open=False):
         sources = text_controls()
     with gr.Accordion("Acoustic model, language and tuned settings", open=False):
-        hearing, settings_file = model_controls(search[1:], local=local)
+        hearing, settings_file = model_controls(sliders, local=local)
     chart = gr.Plot(show_label=False, visible=False, elem_id="speech-chart")
     desk = gr.State(Desk())  # copied for each visitor
+    ordered = [audio, *hearing, *sources, settings_file]
 
-    def hidden(message: str = "") -> dict[Any, Any]:
-        return {results: message, details: gr.Column(visible=False), chart: gr.Plot(visible=False)}
-
-    def show(desk: Desk, work: Callable[[], None], reference: str, name: str) -> Iterator[Any]:
-        try:
-            with desk.in_use:  # a slider may move during a transcription
-                work()
-        except Cancelled:
-            desk.put_away()
-            yield hidden("Cancelled.")
-        except PhompError as error:
-            desk.put_away()
-            yield hidden(problem(error))
-        if not (shown := desk.shown):
+    def show(values: Values) -> Iterator[Values]:
+        own: Desk = values[desk]
+        if not (shown := own.shown):
             yield gr.skip()
             return
         names = list(shown.lineup.decoders)
-        name = name if name in names else names[-1]
+        name = values[explained] if values[explained] in names else names[-1]
         yield {
-            results: desk.page(reference),
+            results: own.page(values[reference]),
             details: gr.Column(visible=True),
             explained: gr.Radio(choices=names, value=name),
-            why: desk.why(name),
+            why: own.why(name),
             files: gr.File(None, visible=False),
         }
-        if figure := desk.new_figure():
+        if figure := own.new_figure():
             yield {chart: gr.Plot(figure, visible=True)}
 
-    def transcribe(
-        desk: Desk, reference: str, name: str, progress: gr.Progress = gr.Progress(), *settings: Any
-    ) -> Iterator[Any]:
-        order = Order(*settings[: len(fields(Order))])
-        engine, *weights = settings[len(fields(Order)) :]
-
-        def work() -> None:
+    def transcribe(values: Values, progress: Progress) -> Iterator[Values]:
+        own, order = values[desk], Order(*map(values.__getitem__, ordered))
+        with own.working():
             if not order.audio:
                 raise PhompError("Record, upload or pick an example, and let it upload.")
+            uploads.check_present(order.audio, order.text_file, order.lm_file, order.settings_file)
             check_offered(order.model, speech_models(), local=local)
-            checked = limits.checked_weights(*weights, local=local)
-            desk.get_ready()
-            report = desk.start(limits.timed(reporter(progress), local=local))
-            import_libraries(SPEECH)
-            desk.transcribe(order, engine, checked, report, local=local)
+            weights = limits.checked_weights(*map(values.get, sliders), local=local)
+            import_libraries(SPEECH, progress)
+            names, chosen = own.transcribe(order, values[engine], weights, progress, local=local)
+        yield from show(values)
+        yield {saved: gr.Dropdown(choices=names, value=chosen)}
 
-        yield from show(desk, work, reference, name)
-        if desk.shown:
-            names, chosen = desk.choice_to_save(order)
-            yield {saved: gr.Dropdown(choices=names, value=chosen)}
+    def decode_again(values: Values, progress: Progress) -> Iterator[Values]:
+        if None in (moved := list(map(values.get, sliders))):  # a number is being typed
+            yield gr.skip()
+            return
+        with values[desk].working():
+            weights = limits.checked_weights(*moved, local=local)
+            values[desk].decode_again(values[engine], weights, progress)
+        yield from show(values)
 
-    def decode_again(
-        desk: Desk, reference: str, name: str, engine: Engine, *weights: Any
-    ) -> Iterator[Any]:
-        if None not in weights:  # a slider's box is empty while a number is typed
-            yield from show(
-                desk,
-                lambda: desk.decode_again(engine, limits.checked_weights(*weights, local=local)),
-                reference,
-                name,
-            )
+    view = [desk, reference, explained, engine, *sliders]
+    place = ([explained, why, saved, files], results, cancel, local, [details, chart])
+    hearing_job, decoding_job = (
+        Job(transcribe, view + ordered, *place),
+        Job(decode_again, view, *place),
+    )
 
-    def start_afresh(desk: Desk, typed: str) -> dict[Any, Any]:
+    def start_afresh(own: Desk, typed: str, request: gr.Request) -> tuple[Any, ...]:
         """The last recording's transcripts, and an example's sentence, are not the next one's."""
-        desk.cancel()
-        desk.put_away()
+        hearing_job.stop(request)
+        decoding_job.stop(request)
+        own.put_away()
         is_an_examples = any(typed == each.sentence for each in examples())
-        return {**hidden(), reference: "" if is_an_examples else gr.skip()}
+        return "" if is_an_examples else gr.skip(), "", *[gr.update(visible=False)] * 2
 
-    outputs = [results, details, explained, why, saved, files, chart]
-    listening: dict[str, Any] = {
-        "outputs": outputs,
-        "show_progress_on": results,
-        "concurrency_limit": 4,
-        "api_visibility": "private",
-        "trigger_mode": "always_last",
-    }
-    view = [desk, reference, explained]
-    everything = [*view, audio, *hearing, *sources, settings_file, *search]
-    run.click(transcribe, everything, **listening)
-    cancel.click(Desk.cancel, desk, **AT_ONCE)
-    for example, button in buttons.items():
-        chosen = button.click(
-            partial(_example, example=example), desk, [audio, reference], **AT_ONCE
-        )
-        chosen.then(transcribe, everything, **listening)
-    moved = [control.change for control in search]
-    gr.on(moved, decode_again, [*view, *search], show_progress="hidden", **listening)
+    picked = [
+        button.click(partial(_example, example=example), desk, [audio, reference], **AT_ONCE).then
+        for example, button in buttons.items()
+    ]
+    hearing_job.start_on(run.click, *picked, again=True)
+    decoding_job.start_on(partial(gr.on, [each.change for each in (engine, *sliders)]), again=True)
     reference.change(_rescore, [desk, reference], results, trigger_mode="always_last", **AT_ONCE)
-    explained.input(Desk.why, [desk, explained], why, **AT_ONCE)
-    save.click(_save, [desk, saved], files, api_visibility="private")
+    explained.input(Desk.why, [desk, explained], why, **LATEST)
+    save.click(_save, [desk, saved], files, **LATEST)
     replaced = [audio.upload, audio.start_recording, audio.clear]
-    gr.on(replaced, start_afresh, [desk, reference], [reference, *outputs], **AT_ONCE)
-    if not local:
-        gr.on([audio.upload, audio.stop_recording], uploads.hold, audio, **AT_ONCE)
-        gr.on([audio.clear, *(each.click for each in buttons.values())], uploads.let_go, **AT_ONCE)
-        app.unload(uploads.let_go)
+    gr.on(
+        replaced, start_afresh, [desk, reference], [reference, results, details, chart], **AT_ONCE
+    )
 
 
 def _example(desk: Desk, example: Example) -> tuple[str, str]:

@@ -1,48 +1,73 @@
-"""Delete a visitor's recording once no open page holds it."""
+"""On a shared server, delete a visitor's files once no open page holds them."""
 
+import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Hashable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
 import gradio as gr
 from gradio.utils import get_upload_folder
 
+from phomp.core.errors import PhompError
+from phomp.ui.common import AT_ONCE
+
 _UPLOADS = Path(get_upload_folder()).resolve()
 _GRACE_S = 15
-_held: dict[str, str] = {}
+_held: dict[tuple[str, Hashable], Collection[Path]] = {}
+"""By the page, and the place on it."""
 _lock = threading.Lock()
 
 
-def hold(path: str | None, request: gr.Request) -> None:
-    """This page has a new recording, or none, in place of its last."""
-    _swap(request.session_hash, path)
+def delete_after_use(app: gr.Blocks) -> None:
+    """For every upload and download in the app."""
+    for block in list(app.blocks.values()):
+        if isinstance(block, gr.Audio | gr.File):
+            block.change(partial(_hold, place=block), block, trigger_mode="always_last", **AT_ONCE)
+    app.unload(_let_go)
 
 
-def let_go(request: gr.Request) -> None:
-    hold(None, request)
+def delete_with_page(folder: Path, request: gr.Request) -> None:
+    _swap((request.session_hash, folder), [folder])
 
 
 @contextmanager
 def holding(path: str) -> Iterator[None]:
     """For the length of one call."""
-    _swap(holder := uuid4().hex, path)
+    _swap(holder := (uuid4().hex, None), [Path(path)])
     try:
         yield
     finally:
-        _swap(holder, None)
+        _swap(holder, [])
 
 
 def is_upload(path: str) -> bool:
     return Path(path).resolve().is_relative_to(_UPLOADS) and Path(path).is_file()
 
 
-def _swap(holder: str, path: str | None) -> None:
+def check_present(*paths: str | None) -> None:
+    for path in filter(None, paths):
+        if not Path(path).exists():
+            raise PhompError(f"The server has deleted {Path(path).name}. Upload it again.")
+
+
+def _hold(value: str | list[str] | None, request: gr.Request, *, place: Hashable) -> None:
+    paths = [value] if isinstance(value, str) else value or []
+    _swap((request.session_hash, place), [Path(path) for path in paths if is_upload(path)])
+
+
+def _let_go(request: gr.Request) -> None:
+    for holder in [holder for holder in list(_held) if holder[0] == request.session_hash]:
+        _swap(holder, [])
+
+
+def _swap(holder: tuple[str, Hashable], paths: Collection[Path]) -> None:
     with _lock:
-        last = _held.pop(holder, None)
-        if path:
-            _held[holder] = path
+        last = _held.pop(holder, ())
+        if paths:
+            _held[holder] = paths
     if last:
         # Gradio files an upload by its content, so another page may be about to hold this one.
         timer = threading.Timer(_GRACE_S, _delete_if_free, [last])
@@ -50,7 +75,10 @@ def _swap(holder: str, path: str | None) -> None:
         timer.start()
 
 
-def _delete_if_free(path: str) -> None:
+def _delete_if_free(paths: Collection[Path]) -> None:
     with _lock:
-        if path not in _held.values() and is_upload(path):
-            Path(path).unlink(missing_ok=True)
+        for path in set(paths).difference(*_held.values()):
+            if path.is_dir():
+                shutil.rmtree(path, ignore_errors=True)
+            else:
+                path.unlink(missing_ok=True)

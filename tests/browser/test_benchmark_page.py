@@ -34,9 +34,9 @@ def test_a_run_can_be_cancelled_and_own_pairs_give_a_report(visit, tmp_path, ope
     page.get_by_role("option", name="DistilGPT-2").click()
     page.fill("#benchmark-count input[type=number]", "100")
     page.click("#benchmark-run")
-    expect(page.locator("#benchmark-status")).to_contain_text("Scoring with DistilGPT-2")
-    page.click("#benchmark-cancel")
-    expect(page.locator("#benchmark-status")).to_contain_text("Cancelled")
+    expect(page.locator("#benchmark-run-status")).to_contain_text("Scoring with DistilGPT-2")
+    page.click("#benchmark-run-cancel")
+    expect(page.locator("#benchmark-run-status")).to_contain_text("Cancelled")
 
     (tmp_path / "own.csv").write_text("group;pair\n<i>;The {cat/cats} sleeps.\nb;He {is/am} here.")
     page.set_input_files("#benchmark-pairs input[type=file]", tmp_path / "own.csv")

@@ -11,6 +11,7 @@ from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
 
 from phomp import PhompError
+from phomp.core.progress import silent
 from phomp.ui import sparsity_panel
 from phomp.ui.pairs_tab import _model_names
 from tests.browser.serving import serving
@@ -91,6 +92,8 @@ def test_a_measured_zip_leaves_no_recording(tmp_path):
     with zipfile.ZipFile(tmp_path / "talk.zip", "w") as archive:
         archive.write(CLEAR, "mine.flac")
         archive.writestr("mine.txt", SAID)
-    markup, _ = sparsity_panel._own("", [str(tmp_path / "talk.zip")], None, 0, local=False)
+    markup, _ = sparsity_panel._own(
+        "", [str(tmp_path / "talk.zip")], None, 0, progress=silent, local=False
+    )
     assert "talk" in markup
     assert not list(tmp_path.rglob("mine.flac"))

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from phomp.core.paths import replacing
+from phomp.core.progress import Progress, silent
 from phomp.core.tables import write_frame
 from phomp.symbolism.benchmark.compare import Comparison
 from phomp.symbolism.benchmark.summary import EVERY_PAIR, MEANS, OTHER_FAMILIES, PAPERS_22, margins
@@ -21,7 +22,7 @@ FILES = (
 )
 
 
-def save_tables(comparison: Comparison, folder: Path) -> list[Path]:
+def save_tables(comparison: Comparison, folder: Path, progress: Progress = silent) -> list[Path]:
     def of_all(frames: list[pd.DataFrame]) -> pd.DataFrame:
         models = [each.record.model for each in comparison.results]
         return pd.concat(frames, keys=models, names=["model"]).reset_index(level="model")
@@ -38,7 +39,7 @@ def save_tables(comparison: Comparison, folder: Path) -> list[Path]:
     tables = [summary(EVERY_PAIR), summary(OTHER_FAMILIES), means.reset_index(), items]
     *paths, records = [folder / name for name in FILES]
     for path, table in zip(paths, [*tables, comparison.correlations()], strict=True):
-        write_frame(path, table)
+        write_frame(path, table, progress)
     with replacing(records) as draft:
         draft.write_text(json.dumps([asdict(r.record) for r in comparison.results], indent=2))
     return [*paths, records]

@@ -2,17 +2,18 @@
 const $ = (id) => document.getElementById(id);
 const models = [];
 let rules = null;
+let scoring = null;
 
-async function post(action, fields = {}) {
+async function post(action, fields = {}, signal = null) {
   $("fault").hidden = true;
-  $("busy").hidden = false;
+  $("busy").hidden = Boolean(signal);
   try {
     const body = JSON.stringify({ secret: $("secret").value, rules, models, ...fields });
-    const response = await fetch(`results/${action}`, { method: "POST", body });
+    const response = await fetch(`results/${action}`, { method: "POST", body, signal });
     if (!response.ok) throw new Error((await response.json().catch(() => ({}))).problem ?? "The server did not answer in time. Try again: scoring goes on from where it was.");
     return response;
   } catch (error) {
-    Object.assign($("fault"), { textContent: error.message, hidden: false }).scrollIntoView();
+    if (!signal?.aborted) Object.assign($("fault"), { textContent: error.message, hidden: false }).scrollIntoView();
     return null;
   } finally {
     $("busy").hidden = true;
@@ -31,6 +32,23 @@ async function refresh() {
   $("results").innerHTML = view.html;
   drawFigures();
   return true;
+}
+
+// In steps, each of which the server keeps, so that a cancelled run goes on from where it was.
+async function score(model) {
+  scoring?.abort();
+  const { signal } = (scoring = new AbortController());
+  $("scored").removeAttribute("value");
+  $("scoring").hidden = false;
+  let step = { done: 0, total: 1 };
+  while (step && step.done < step.total) {
+    step = await (await post("score", { models: [model], start: step.done }, signal))?.json();
+    if (step) $("scored").value = step.done / (step.total || 1);
+  }
+  if (signal === scoring.signal) $("scoring").hidden = true;
+  if (!step) return;
+  models.push(model);
+  if (!(await refresh())) models.pop();
 }
 
 const onSubmit = (id, handle) => $(id).addEventListener("submit", (event) => { event.preventDefault(); handle(); });
@@ -58,13 +76,13 @@ onSubmit("erase", async () => {
 });
 $("results").addEventListener("click", async ({ target: { dataset } }) => {
   if (dataset.model) {
-    models.push(dataset.model);
-    if (!(await refresh())) models.pop();
+    score(dataset.model);
   } else if (dataset.post) {
     const [keep, closed] = [dataset.keep, dataset.closed].map((value) => value && JSON.parse(value));
     if (await post(dataset.post, { participant: dataset.participant, keep, closed })) refresh();
   }
 });
+$("stop").addEventListener("click", () => scoring.abort());
 $("export").addEventListener("click", async () => {
   const data = await (await post("export", { identified: $("identified").checked }))?.blob();
   if (data) Object.assign(document.createElement("a"), { href: URL.createObjectURL(data), download: "study.zip" }).click();

@@ -1,0 +1,71 @@
+"""Progress, Cancel and the queue, on a page whose job runs until it is stopped."""
+
+import threading
+import time
+
+import gradio as gr
+import pytest
+from playwright.sync_api import expect
+
+from phomp.ui import limits
+from phomp.ui.jobs import Job, job_controls
+from tests.browser.serving import free_port
+
+
+class Counter:
+    def __init__(self):
+        self.started, self.stopped = [], threading.Event()
+        with gr.Blocks(analytics_enabled=False) as self.app:
+            name = gr.Textbox(elem_id="name")
+            run, cancel, status = job_controls("Count", "count")
+
+            def count(values, progress):
+                self.started.append(values[name])
+                try:
+                    while values[name] != "quick":
+                        progress("Counting", 0.5)
+                        time.sleep(0.01)
+                finally:
+                    self.stopped.set()
+                yield {status: "Done."}
+
+            Job(count, [name], [], status, cancel, local=False, at_once=1).start_on(run.click)
+
+
+@pytest.fixture
+def counter():
+    counter = Counter()
+    offline = gr.themes.Base(font=["sans-serif"], font_mono=["monospace"])
+    counter.app.launch(server_port=free_port(), theme=offline, prevent_thread_lock=True, quiet=True)
+    yield counter
+    counter.app.close()
+
+
+def start(page, name):
+    page.fill("#name textarea", name)
+    page.click("#count")
+    return page.locator("#count-status")
+
+
+def test_a_job_is_cancelled_in_the_queue_or_as_it_runs_and_can_start_again(counter, open_page):
+    first, second = (open_page(counter.app.local_url) for _ in range(2))
+    expect(start(first, "first")).to_contain_text("Counting")
+    expect(start(second, "second")).to_contain_text("queue")
+    with second.expect_response("**/cancel"):
+        second.click("#count-cancel")
+    assert not counter.stopped.is_set()  # it was another visitor's Cancel
+    first.click("#count-cancel")
+    expect(first.locator("#count-status")).to_contain_text("Cancelled.")
+    for page in (first, second):
+        expect(start(page, "quick")).to_contain_text("Done.")
+    assert counter.started == ["first", "quick", "quick"]
+    assert counter.stopped.is_set()
+
+
+def test_a_hosted_job_ends_with_its_page_or_at_the_deadline(counter, open_page, monkeypatch):
+    page = open_page(counter.app.local_url)
+    expect(start(page, "left")).to_contain_text("Counting")
+    page.close()
+    assert counter.stopped.wait(60)
+    monkeypatch.setitem(limits._JOB_MINUTES, False, 0.01)
+    expect(start(open_page(counter.app.local_url), "late")).to_contain_text("stops a job after")
