@@ -73,7 +73,8 @@ def test_the_reason_for_a_change_is_the_ngram_that_gains_most():
 
 def test_slow_models_are_kept_by_content_unless_that_is_forbidden(tmp_path, monkeypatch):
     monkeypatch.setattr(language_models, "_WORTH_STORING_CHARACTERS", 0)
-    build = language_models.from_lines.__wrapped__  # past the copies in memory
+    monkeypatch.setattr(language_models, "_kept", language_models._kept.__wrapped__)  # no memory
+    build = language_models.from_lines
     build(("the cat",), tuple(LABELS), store=False)
     assert not list(tmp_path.rglob("*.pkl"))
     for text in ("the cat", "a hat", "the cat"):

@@ -78,7 +78,7 @@ def save_report(results: Sequence[Evaluation], folder: Path) -> list[Path]:
     size = sum(each.sound.stat().st_size for found in results for each in found.scored)
     values: dict[str, Any] = {"results": results, "advise": advise, "figures": figures}
     values["source_of"] = embedded if size <= _EMBEDDED_BYTES else partial(_linked, folder)
-    files = [*save_settings(results, folder), *save_tables(results, folder)]
+    files = [*save_tables(results, folder), *save_settings(results, folder)]
     return [save_page("evaluation_report.html", values, folder / "report.html"), *files]
 
 

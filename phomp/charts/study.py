@@ -9,6 +9,8 @@ import plotly.graph_objects as go
 
 from phomp.charts.report import save_page
 from phomp.charts.style import GLOSS, NEUTRAL, WORD, plain, styled
+from phomp.core.encodings import read_start
+from phomp.core.paths import refuse_to_replace
 from phomp.core.progress import Progress, silent
 from phomp.study.analysis import Analysis, analyse
 from phomp.study.export import StudyData
@@ -42,6 +44,11 @@ def result_values(
         "offered_models": MODEL_LABELS,
         "papers_people": paper.gloss_scores()[paper.PEOPLE].to_dict(),
     }
+
+
+def claim(folder: Path) -> None:
+    are_ours = "<title>Results of the study" in read_start(folder / "report.html")
+    refuse_to_replace([folder / "report.html", folder / "summary.csv"], are_ours=are_ours)
 
 
 def save_results(values: dict[str, Any], folder: Path) -> Path:

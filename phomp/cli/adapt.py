@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from phomp.cli.console import note, showing_progress
+from phomp.cli.console import note, out_option, showing_progress
 from phomp.speech.adapt.settings import PresetName
 
 commands = typer.Typer()
@@ -15,7 +15,7 @@ commands = typer.Typer()
 @commands.command()
 def adapt(
     corpus: Annotated[Path, typer.Argument(help="A table, a folder, a TextGrid or an ELAN file.")],
-    out: Annotated[Path, typer.Option(help="A new folder for the model.")],
+    out: Annotated[Path, out_option("A new folder for the model.")],
     model: Annotated[
         str | None,
         typer.Option(help="The encoder: wav2vec2-base-960h, or MMS-1B with the paper's preset."),

@@ -1,14 +1,23 @@
-"""Progress and notes, on standard error."""
+"""What commands share: progress and notes on standard error, and where results go."""
 
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import typer
 
 from phomp.core import processes
 from phomp.core.progress import Progress, silent
 
 _LOG_EVERY_S = 15
+
+
+def out_option(meaning: str) -> Any:
+    """A shell leaves the ~ of --out=~/results as it is."""
+    return typer.Option(help=meaning, callback=lambda path: path and Path(path).expanduser())
 
 
 def note(message: str) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from phomp.cli import speech
-from phomp.cli.console import note, showing_progress
+from phomp.cli.console import note, out_option, showing_progress
 from phomp.core import processes
 from phomp.core.errors import PhompError
 from phomp.core.paths import existing_file, refuse_to_overwrite
@@ -28,7 +28,7 @@ def evaluate(
     manifests: Annotated[
         list[Path], typer.Argument(help="Tables, TextGrid or ELAN files, folders or zips.")
     ],
-    out: Annotated[Path, typer.Option(help="A folder. A stopped run goes on from what is there.")],
+    out: Annotated[Path, out_option("A folder. A stopped run goes on from what is there.")],
     model: Annotated[list[str] | None, typer.Option(help="A CTC model." + _EACH)] = None,
     language: Annotated[list[str] | None, typer.Option(help="For MMS, a code." + _EACH)] = None,
     text: Annotated[

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from phomp.cli.console import note, showing_progress
+from phomp.cli.console import note, out_option, showing_progress
 from phomp.symbolism.pretraining.settings import PRESETS, PresetName, Unit, counted_unit
 
 commands = typer.Typer()
@@ -15,7 +15,7 @@ commands = typer.Typer()
 def pretrain(
     text: Annotated[list[Path], typer.Argument(help="Text files, or folders of them.")],
     tokenizer: Annotated[Unit, typer.Option(help="The unit that it reads; phonemes are English.")],
-    out: Annotated[Path, typer.Option(help="A new folder, or that of a stopped run.")],
+    out: Annotated[Path, out_option("A new folder, or that of a stopped run.")],
     preset: Annotated[
         PresetName,
         typer.Option(help="small: 0.8M weights, one pass. paper: GPT-2, 400,000 steps, for a GPU."),

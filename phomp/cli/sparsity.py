@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from phomp.cli.console import note, showing_progress
+from phomp.cli.console import note, out_option, showing_progress
 from phomp.speech.measures import MEASURES
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def corpus(
     results: Annotated[
         Path | None, typer.Option(help="A languages.csv to regress on, in place of the paper's.")
     ] = None,
-    out: Annotated[Path | None, typer.Option(help="A folder for the report and tables.")] = None,
+    out: Annotated[Path | None, out_option("A folder for the report and tables.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="A line of JSON a text.")] = False,
 ) -> None:
     """Measure word sparsity and forecast a 5-gram's gain; with no text, show the regression."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from phomp.cli.console import note, showing_progress
+from phomp.cli.console import note, out_option, showing_progress
 from phomp.core.errors import PhompError
 from phomp.core.paths import existing_file, refuse_to_overwrite
 from phomp.speech.options import DEFAULT_MODEL, Engine, Precision, Weights
@@ -69,7 +69,7 @@ def transcribe(
     precision: Arithmetic = "auto",
     n_best: Annotated[int, typer.Option(min=1, max=1000, help="List so many texts.")] = 1,
     as_json: Annotated[bool, typer.Option("--json", help="A line of JSON a file.")] = False,
-    out: Annotated[Path | None, typer.Option(help="A folder for files with word times.")] = None,
+    out: Annotated[Path | None, out_option("A folder for files with word times.")] = None,
     formats: Annotated[
         list[str] | None,
         typer.Option("--format", help="txt, json, srt, vtt, textgrid or eaf; all by default."),
@@ -100,7 +100,7 @@ def transcribe(
         chosen = lineup.choose(decoder or (saved.recommended if saved else None))
         for path in audio:
             try:
-                emissions = listener.listen(listener.open(path), progress)
+                emissions = listener.listen(listener.open(path, progress=progress), progress)
                 transcripts = lineup.decode(emissions, progress, n_best)
             except PhompError as error:  # one bad recording should not cost the rest
                 note(str(error))
@@ -112,7 +112,7 @@ def transcribe(
             if out:
                 words = {name: each.words for name, each in transcripts.items()}
                 paths = save_transcripts(
-                    words, Path(path), emissions.duration_s, out, kinds, chosen
+                    words, Path(path), emissions.duration_s, out, kinds, chosen, progress
                 )
                 note(f"Wrote {', '.join(map(str, paths))}. Text and subtitles are {chosen}'s.")
     if failed:
@@ -145,7 +145,7 @@ def _plain(path: str, transcripts: dict[str, "Transcript"], lists: bool) -> str:
 @commands.command()
 def lm(
     text: Annotated[Path, typer.Argument(help="A sentence on each line, used as it is.")],
-    out: Annotated[Path, typer.Option(help="The ARPA file; add .gz to compress.")],
+    out: Annotated[Path, out_option("The ARPA file; add .gz to compress.")],
     order: int = 5,
     unit: Literal["word", "char"] = "word",
 ) -> None:
@@ -154,6 +154,9 @@ def lm(
     from phomp.core.tables import read_lines
 
     refuse_to_overwrite([out], [text])
-    model = NgramModel.train(read_lines(text), order, unit)
-    model.save(out)
+    with showing_progress() as progress:
+        progress("Counting", None)
+        model = NgramModel.train(read_lines(text), order, unit)
+        progress(f"Writing {out.name}", None)
+        model.save(out)
     note(f"Wrote {sum(len(level.keys) for level in model.levels):,} n-grams to {out}.")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from phomp.cli.console import note, showing_progress
+from phomp.cli.console import note, out_option, showing_progress
 from phomp.core.errors import PhompError
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ StudyFile = Annotated[
     Path | None,
     typer.Option("--study", help="The study's TOML file; by default PHOMP_STUDY, or the paper's."),
 ]
-Folder = Annotated[Path, typer.Option(help="The folder to write to.")]
+Folder = Annotated[Path, out_option("The folder to write to.")]
 Who = Annotated[str, typer.Argument(help="A pseudonym, or the id in their link.")]
 
 
@@ -63,9 +63,10 @@ def results(
     ] = None,
 ) -> None:
     """Write the results page as report.html, and accuracy by phonestheme as summary.csv."""
-    from phomp.charts.study import result_values, save_results
+    from phomp.charts.study import claim, result_values, save_results
     from phomp.core.tables import write_frame
 
+    claim(out)
     opened = _open(study)
     data = _data(opened)
     with showing_progress() as progress:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from phomp.cli.console import note, showing_progress
+from phomp.cli.console import note, out_option, showing_progress
 from phomp.core import processes
 from phomp.core.errors import PhompError
 from phomp.core.paths import refuse_to_overwrite
@@ -50,7 +50,7 @@ def score(
 
 @commands.command()
 def generate(
-    out: Annotated[Path, typer.Option(help="A .tsv, .csv or .jsonl file; add .gz to compress.")],
+    out: Annotated[Path, out_option("A .tsv, .csv or .jsonl file; add .gz to compress.")],
     seed: Annotated[int, typer.Option(help="The same seed gives the same set.")] = 0,
     per_phonestheme: Annotated[int, typer.Option(help="Pairs for each phonestheme.")] = 1000,
     inventory: Annotated[Path | None, typer.Option(help="Your own phonesthemes.")] = None,
@@ -78,7 +78,7 @@ def generate(
 
 @commands.command()
 def benchmark(
-    out: Annotated[Path, typer.Option(help="A folder. A stopped run goes on from what is there.")],
+    out: Annotated[Path, out_option("A folder. A stopped run goes on from what is there.")],
     models: Models = None,
     pairs: Annotated[Path | None, typer.Option(help="Your own: CSV, TSV or JSON Lines.")] = None,
     per_phonestheme: Annotated[
@@ -95,13 +95,14 @@ def benchmark(
     from phomp.charts.report import save_report
     from phomp.core.checkpoints import locate
     from phomp.symbolism.benchmark.compare import Comparison, load_people
-    from phomp.symbolism.benchmark.files import FILES
+    from phomp.symbolism.benchmark.files import FILES, claim
     from phomp.symbolism.benchmark.result import chosen_pairs, run_benchmark
     from phomp.symbolism.benchmark.shipped import shipped_results
     from phomp.symbolism.pair_files import load_pairs
 
     # Every input is checked before the long part starts.
     refuse_to_overwrite([out / name for name in FILES], [pairs, people])
+    claim(out)
     if shipped and pairs:
         raise PhompError("The shipped results are for the shipped pairs. Leave out --shipped.")
     chosen = chosen_pairs(load_pairs(pairs), per_phonestheme)

@@ -12,8 +12,9 @@ import chardet
 from phomp.core.errors import PhompError
 from phomp.core.paths import StrPath, existing_file
 
-MAX_TEXT_MB = 500
-_GZIP_SIGNATURE = b"\x1f\x8b"
+_Guesses = list[chardet.DetectionDict]
+
+GZIP_SIGNATURE = b"\x1f\x8b"
 _START_BYTES = 200_000
 _WESTERN = "Windows-1252"
 # What Windows and macOS save; given rarer code pages too, the detector misreads short text.
@@ -23,12 +24,19 @@ _RARE = ("mac-cyrillic", "mac-greek", "mac-iceland", "mac-latin2", "mac-turkish"
 _AS_LIKELY, _RULED_OUT = 0.9, 0.05
 
 
-def read_text(path: StrPath, code_page: str | None = None) -> str:
+class SizeLimit:
+    """In megabytes, once unpacked. A shared server lowers them for its whole process."""
+
+    text = 500
+    ngram_model = 2000
+
+
+def read_text(path: StrPath, code_page: str | None = None, limit_mb: int | None = None) -> str:
     """A text file, gzipped or not, with Unix line ends. Unicode outranks `code_page`."""
     file = Path(path)
-    data, encoding = _loaded(file)
+    data, encoding, guesses = _loaded(file, limit_mb or SizeLimit.text)
     try:
-        return _unix(data.decode(encoding or code_page or _code_page(data, file.name)))
+        return _unix(data.decode(encoding or code_page or _code_page(data, guesses, file.name)))
     except UnicodeError as error:
         raise _not_text(file) from error
 
@@ -46,36 +54,38 @@ def shared_code_page(files: Iterable[Path]) -> str | None:
     names, lines = [], list[bytes]()
     for file in files:
         with suppress(PhompError):  # reported when the file is read
-            data, encoding = _loaded(file)
+            data, encoding, _ = _loaded(file, SizeLimit.text)
             if not encoding:
                 names.append(file.name)
                 lines += [line.strip() for line in data.splitlines() if not line.isascii()]
     if not names:
         return None
     others = f" (like {len(names) - 1:,} more of these files)" if names[1:] else ""
-    return _code_page(b"\n".join(lines), names[0] + others)
+    data = b"\n".join(lines)
+    return _code_page(data, _guesses(data), names[0] + others)
 
 
-def _loaded(path: Path) -> tuple[bytes, str | None]:
-    """A file's bytes, and their encoding where that is no guess."""
-    file = existing_file(path, MAX_TEXT_MB)
+def _loaded(path: Path, limit_mb: int) -> tuple[bytes, str | None, _Guesses]:
+    """A file's bytes, their encoding where that is no guess, and the guesses."""
+    file = existing_file(path, limit_mb)
     try:
         data = file.read_bytes()
-        if data.startswith(_GZIP_SIGNATURE):
-            data = gzip.open(io.BytesIO(data)).read(MAX_TEXT_MB * 10**6 + 1)  # noqa: SIM115
+        if data.startswith(GZIP_SIGNATURE):
+            data = gzip.open(io.BytesIO(data)).read(limit_mb * 10**6 + 1)  # noqa: SIM115
     except (OSError, EOFError, zlib.error) as error:
         raise PhompError(f"Cannot read {file.name}: {error}.") from error
-    if len(data) > MAX_TEXT_MB * 10**6:
-        raise PhompError(f"{file.name} unpacks to more than {MAX_TEXT_MB} MB. Use a part of it.")
-    if not (encoding := _guesses(data)[0]["encoding"]):
+    if len(data) > limit_mb * 10**6:
+        raise PhompError(f"{file.name} unpacks to more than {limit_mb} MB. Use a part of it.")
+    guesses = _guesses(data)
+    if not (encoding := guesses[0]["encoding"]):
         raise _not_text(file)
     if data.isascii() or encoding.lower().startswith("utf"):
-        return data, encoding
+        return data, encoding, guesses
     _refuse_damaged_utf8(data, file.name)
-    return data, None
+    return data, None, guesses
 
 
-def _guesses(data: bytes) -> list[chardet.DetectionDict]:
+def _guesses(data: bytes) -> _Guesses:
     return chardet.detect_all(
         data,
         ignore_threshold=True,
@@ -86,9 +96,9 @@ def _guesses(data: bytes) -> list[chardet.DetectionDict]:
     )
 
 
-def _code_page(data: bytes, name: str) -> str:
+def _code_page(data: bytes, detected: _Guesses, name: str) -> str:
     """chardet knows few languages, and takes Windows-1252 in the others for any code page."""
-    guesses = [(guess["encoding"] or _WESTERN, guess["confidence"]) for guess in _guesses(data)]
+    guesses = [(guess["encoding"] or _WESTERN, guess["confidence"]) for guess in detected]
     best, most = guesses[0]
     western = data.decode(_WESTERN, "replace")
     for encoding, confidence in guesses:

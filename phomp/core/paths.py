@@ -41,10 +41,17 @@ def existing_file(path: StrPath, limit_mb: int | None = None) -> Path:
 
 
 def refuse_to_overwrite(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
-    read = {path.resolve() for path in inputs if path}
+    read = {path.expanduser().resolve() for path in inputs if path}
     for path in outputs:
-        if path.resolve() in read:
+        if path.expanduser().resolve() in read:
             raise PhompError(f"The output would overwrite the input {path}. Choose another --out.")
+
+
+def refuse_to_replace(outputs: Iterable[Path], *, are_ours: bool) -> None:
+    """A command replaces its own earlier results, and neither another's nor the user's files."""
+    for path in () if are_ours else outputs:
+        if path.expanduser().exists():
+            raise PhompError(f"The results would replace {path}. Choose a new folder for --out.")
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import io
 import json
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -31,10 +32,12 @@ _HEADER_WITHIN_LINES = 30
 _BAD_ROWS_NAMED = 5
 _ROWS_AT_ONCE = 10_000
 _JSON_START = re.compile(r'\s*\{\s*"')
-_QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
+_QUOTED_CELL = re.compile(r'"((?:[^"]++|"")*+)"')
 _WRAPPED_CELL = re.compile(r'"(?<![^\t\n]")[^"\t]*(?:""[^"\t]*)*"(?![^\t\n])')
 # What a spreadsheet would run. A bare ending such as -ack can run nothing and stays as it is.
 _FORMULA = re.compile(r"'*(?:[=+@\t\r]|-(?![^\W\d_]*(?:\[V\]|/-)?[^\W\d_]*$))")
+
+csv.field_size_limit(2**31 - 1)  # a cell may hold the transcript of a whole afternoon
 
 
 class EmptyTableError(PhompError):
@@ -170,7 +173,7 @@ def _json_rows(text: str, layouts: Sequence[Layout]) -> Iterator[tuple[int, Row 
             continue
         try:
             cells = json.loads(line).items()
-        except (json.JSONDecodeError, AttributeError):
+        except (ValueError, RecursionError, AttributeError):
             yield number, _Fault("Expected one JSON object on the line.")
             continue
         row = {_column_name(key): "" if cell is None else str(cell).strip() for key, cell in cells}
@@ -187,7 +190,7 @@ def _csv_rows(
     dialect = clevercsv.Detector().detect(lines[start], delimiters=list(",;\t|"))
     records = _records(lines[start:], dialect.delimiter if dialect and dialect.delimiter else "\t")
     header = [_column_name(cell) for cell in next(records)[1] or ()]
-    if repeated := [column for column in header if column and header.count(column) > 1]:
+    if repeated := [column for column, times in Counter(header).items() if column and times > 1]:
         raise PhompError(f"{name} has two columns named {repeated[0]}. Rename or remove one.")
     for offset, cells in records:
         number = start + offset

@@ -11,13 +11,16 @@ import numpy as np
 
 from phomp.core.errors import PhompError
 from phomp.core.paths import StrPath, existing_file
+from phomp.core.progress import Progress, silent
 from phomp.speech.options import MAX_MINUTES
 
 MIN_DURATION_S = 0.1
 _SILENCE = 2e-4  # peak to peak: a few steps of 16-bit audio
 _OVERHANG_S = 0.25  # programs disagree a little on the length of a compressed recording
 _QUICK_MP3 = {"compression_level": "7"}
-_BAD_PACKETS_FORGIVEN = 2  # tags, and the last packet of a recording that was cut off
+# Tags, the seams of MP3 files joined end to end, and the end of a recording that was cut off.
+_BAD_PACKETS_FORGIVEN, _BAD_SHARE_FORGIVEN = 2, 0.02
+_LOWEST_RATE = 2000  # below any speech; a packet would grow without bound as it is resampled
 
 
 class Recording(NamedTuple):
@@ -39,12 +42,17 @@ def read_audio(path: StrPath, sample_rate: int, max_minutes: float = MAX_MINUTES
 
 
 def open_recording(
-    path: StrPath, sample_rate: int, max_minutes: float = MAX_MINUTES, held_minutes: float = 5
+    path: StrPath,
+    sample_rate: int,
+    max_minutes: float = MAX_MINUTES,
+    held_minutes: float = 5,
+    progress: Progress = silent,
 ) -> Recording:
     """Check a whole file first, so that a fault at its end costs no acoustic pass."""
     file = existing_file(path)
     held, length, extremes = [np.empty(0, np.float32)], 0, []
     for piece in _decoded(file, sample_rate):
+        progress("Reading the recording", None)
         if length < held_minutes * 60 * sample_rate:
             held.append(piece)
         length += len(piece)
@@ -72,7 +80,7 @@ def _decoded(file: Path, sample_rate: int) -> Iterator[np.ndarray]:
         ):
             if not container.streams.audio:
                 raise PhompError(f"{name} has no sound track. Choose a recording.")
-            yield from _resampled(container, sample_rate)
+            yield from _resampled(container, sample_rate, name)
     except PhompError:
         raise
     except (av.FFmpegError, OSError, ValueError) as error:
@@ -106,17 +114,23 @@ def save_mp3(path: Path, samples: np.ndarray, sample_rate: int) -> None:
         container.mux([*stream.encode(frame), *stream.encode(None)])
 
 
-def _resampled(container: Any, sample_rate: int) -> Iterator[np.ndarray]:
+def _resampled(container: Any, sample_rate: int, name: str) -> Iterator[np.ndarray]:
     resampler = av.AudioResampler("flt", "mono", sample_rate, frame_size=sample_rate)
     bad_packets = 0
-    for packet in container.demux(container.streams.audio[0]):
+    for packets, packet in enumerate(container.demux(container.streams.audio[0])):
         try:
             frames = packet.decode()
         except av.InvalidDataError:
-            if (bad_packets := bad_packets + 1) > _BAD_PACKETS_FORGIVEN:
+            if (
+                bad_packets := bad_packets + 1
+            ) > _BAD_PACKETS_FORGIVEN + _BAD_SHARE_FORGIVEN * packets:
                 raise
             continue
         for frame in frames:
+            if frame.sample_rate < _LOWEST_RATE:
+                raise PhompError(
+                    f"{name} has {frame.sample_rate} samples a second: too few for speech."
+                )
             yield from (each.to_ndarray()[0] for each in resampler.resample(frame))
     yield from (each.to_ndarray()[0] for each in resampler.resample(None))
 

@@ -7,11 +7,13 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
 from phomp.core.errors import PhompError, excerpt
 from phomp.core.paths import replacing
+from phomp.core.progress import Progress, reported, silent
 from phomp.speech.hypothesis import Word
 from phomp.speech.phrases import Span, cut_phrases, joined, running_text, subtitle_lines, word_spans
 
@@ -36,14 +38,17 @@ class _Transcript:
     duration_s: float
     subtitles_from: str
 
+    @cached_property
+    def phrases(self) -> dict[str, list[list[Span]]]:
+        return {name: cut_phrases(word_spans(each)) for name, each in self.words_by_decoder.items()}
+
     def cues(self) -> list[list[Span]]:
-        return cut_phrases(word_spans(self.words_by_decoder[self.subtitles_from]))
+        return self.phrases[self.subtitles_from]
 
     def tiers(self) -> Iterator[tuple[str, list[Span]]]:
-        for decoder, words in self.words_by_decoder.items():
-            spans = word_spans(words)
-            yield decoder, [joined(phrase) for phrase in cut_phrases(spans)]
-            yield f"{decoder} words", spans
+        for decoder, phrases in self.phrases.items():
+            yield decoder, list(map(joined, phrases))
+            yield f"{decoder} words", [span for phrase in phrases for span in phrase]
 
 
 def save_transcripts(
@@ -53,6 +58,7 @@ def save_transcripts(
     folder: Path,
     formats: Iterable[str],
     subtitles_from: str,
+    progress: Progress = silent,
 ) -> list[Path]:
     """Write a file of each format, named after the recording, and numbered if a name is taken.
 
@@ -66,7 +72,7 @@ def save_transcripts(
         )
     transcript = _Transcript(words_by_decoder, audio, duration_s, subtitles_from)
     paths = _free_paths(folder.expanduser(), audio.stem, chosen)
-    for kind, path in zip(chosen, paths, strict=True):
+    for kind, path in zip(reported(chosen, progress, "Saving"), paths, strict=True):
         with replacing(path) as draft:
             _WRITERS[kind](transcript, draft)
     return paths
@@ -102,7 +108,7 @@ def _write_json(transcript: _Transcript, path: Path) -> None:
             "text": running_text(words),
             "phrases": [
                 {"text": text, "start_s": start_ms / 1000, "end_s": end_ms / 1000}
-                for start_ms, end_ms, text, _ in map(joined, cut_phrases(word_spans(words)))
+                for start_ms, end_ms, text, _ in map(joined, transcript.phrases[decoder])
             ],
             "words": [
                 {

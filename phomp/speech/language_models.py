@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import joblib
@@ -16,6 +16,7 @@ from phomp import __version__
 from phomp.core.errors import PhompError
 from phomp.core.ngram import NgramModel
 from phomp.core.paths import ASSETS, StrPath, data_folder
+from phomp.core.progress import Progress, reported, silent
 from phomp.core.tables import read_lines
 from phomp.speech.languages import primary_code
 from phomp.speech.normalize import Alphabet
@@ -29,7 +30,7 @@ COMMON_WORDS = 60_000
 _TEXTS_KEPT = 3
 _WORTH_STORING_CHARACTERS = 500_000
 _STORED_BYTES = "2G"
-_RECIPE = 2  # raised when the same text would give other models
+_RECIPE = 3  # raised when the same text would give other models
 
 
 @dataclass(frozen=True)
@@ -51,32 +52,44 @@ def default_english(labels: tuple[str, ...]) -> LanguageModels:
     return LanguageModels(from_lines(text_lines(ENGLISH_TEXT), labels, "en").by_decoder, note)
 
 
-@lru_cache(maxsize=_TEXTS_KEPT)
 def from_lines(
     lines: tuple[str, ...],
     labels: tuple[str, ...],
     word_list: str | None = None,
     store: bool = True,
+    progress: Progress = silent,
 ) -> LanguageModels:
     """`word_list` names a language whose commonest words, from wordfreq, back the text.
 
     Models that are slow to build are kept on disk under their text's hash, if they may be `store`d.
     """
-    if store and (word_list or sum(map(len, lines)) > _WORTH_STORING_CHARACTERS):
-        digest = hashlib.sha256("\0".join(lines).encode(errors="replace")).hexdigest()
+    return _kept(_Order(lines, labels, word_list, progress), store)
+
+
+@dataclass(frozen=True)
+class _Order:
+    lines: tuple[str, ...]
+    labels: tuple[str, ...]
+    word_list: str | None
+    progress: Progress = field(compare=False)
+
+
+@lru_cache(maxsize=_TEXTS_KEPT)
+def _kept(order: _Order, store: bool) -> LanguageModels:
+    if store and (order.word_list or sum(map(len, order.lines)) > _WORTH_STORING_CHARACTERS):
+        digest = hashlib.sha256("\0".join(order.lines).encode(errors="replace")).hexdigest()
+        key = (digest, order.labels, order.word_list, __version__, _RECIPE)
         with suppress(OSError):  # a read-only disk costs only time
             shelf = joblib.Memory(data_folder() / "ngram-cache", verbose=0)
+            models = shelf.cache(_build, ignore=["order"])(order, key)
             shelf.reduce_size(_STORED_BYTES)
-            build = shelf.cache(_build, ignore=["lines"])
-            return build(lines, labels, word_list, key=(digest, __version__, _RECIPE))
-    return _build(lines, labels, word_list)
+            return models
+    return _build(order)
 
 
-def _build(
-    lines: tuple[str, ...], labels: tuple[str, ...], word_list: str | None, key: object = None
-) -> LanguageModels:
-    alphabet = Alphabet(labels)
-    text = alphabet.clean(lines)
+def _build(order: _Order, key: object = None) -> LanguageModels:
+    alphabet, progress = Alphabet(order.labels), order.progress
+    text = alphabet.clean(reported(order.lines, progress, "Cleaning the text", every=2000))
     if not text.lines:
         raise PhompError(
             f"The model cannot write any word of this text (it lacks {text.unwritable[:10]}). "
@@ -84,12 +97,13 @@ def _build(
             if text.dropped
             else "The text has no words. Give at least one sentence."
         )
-    frequencies = _common_words(word_list, alphabet) if word_list else None
-    models = {
-        name: NgramModel.train(text.lines, order, frequencies=frequencies)
-        for name, order in NGRAM_ORDERS.items()
-    }
-    mixture = OpenVocabulary(models["5-gram"], text.lines, labels)
+    frequencies = _common_words(order.word_list, alphabet) if order.word_list else None
+    models = {}
+    for name, length in NGRAM_ORDERS.items():
+        progress(f"Building the {name}", None)
+        models[name] = NgramModel.train(text.lines, length, frequencies=frequencies)
+    progress(f"Building {OPEN_VOCAB}", None)
+    mixture = OpenVocabulary(models["5-gram"], text.lines, order.labels)
     return LanguageModels({**models, OPEN_VOCAB: mixture}, text.note)
 
 

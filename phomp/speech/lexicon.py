@@ -8,6 +8,8 @@ from phomp.core.ngram import NgramModel
 from phomp.core.ngram.levels import MARKERS
 from phomp.speech.normalize import Alphabet
 
+_LONGEST_WORD = 1000
+
 
 class Lexicon:
     """A ready-made model may be in another case than the labels, which would hide all its words."""
@@ -19,7 +21,11 @@ class Lexicon:
         self.words: dict[str, str] = {}
         """From the acoustic model's spelling to the language model's likeliest word for it."""
         for word, spelling in zip(words, spellings, strict=True):
-            if spelling and " " not in spelling and alphabet.can_write(spelling):
+            if (
+                0 < len(spelling) <= _LONGEST_WORD
+                and " " not in spelling
+                and alphabet.can_write(spelling)
+            ):
                 rival = self.words.setdefault(spelling, word)
                 if rival != word and lm.unigram_log10_prob(word) > lm.unigram_log10_prob(rival):
                     self.words[spelling] = word

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from phomp.core.errors import PhompError, excerpt
-from phomp.core.progress import Progress, silent
+from phomp.core.progress import Progress, reported, silent
 from phomp.speech.decode import FRAME_S, Decoder
 from phomp.speech.emissions import Emissions
 from phomp.speech.hypothesis import Hypothesis, Word
@@ -64,8 +64,7 @@ class Lineup:
         self, emissions: Emissions, progress: Progress = silent, n_best: int = 1
     ) -> dict[str, Transcript]:
         transcripts, log_probs, frame_s = {}, emissions.log_probs, emissions.frame_s
-        for done, name in enumerate(names := ("greedy", *self.decoders)):
-            progress("Decoding", done / len(names))
+        for name in reported(("greedy", *self.decoders), progress, "Decoding"):
             started = time.perf_counter()
             if name == "greedy":
                 best = [self.decoders["beam"].greedy(log_probs, frame_s)]

@@ -35,8 +35,10 @@ class Listener:
         self.alphabet = Alphabet(self.labels)
         self.is_english = is_english(self.checkpoint, self.adapter or language)
 
-    def open(self, audio: StrPath, max_minutes: float = MAX_MINUTES) -> Recording:
-        return open_recording(audio, self.sample_rate, max_minutes)
+    def open(
+        self, audio: StrPath, max_minutes: float = MAX_MINUTES, progress: Progress = silent
+    ) -> Recording:
+        return open_recording(audio, self.sample_rate, max_minutes, progress=progress)
 
     def listen(self, audio: Recording | np.ndarray, progress: Progress = silent) -> Emissions:
         """The acoustic pass, over mono samples at `sample_rate`."""

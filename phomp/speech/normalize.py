@@ -2,9 +2,8 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from string import ascii_lowercase
 
 import regex
@@ -73,6 +72,16 @@ class CleanText:
         )
 
 
+class _Spellings(dict[int, str]):
+    """A table for `str.translate` that fills itself."""
+
+    def __init__(self, spell: Callable[[str], str]) -> None:
+        self._spell = spell
+
+    def __missing__(self, code_point: int) -> str:
+        return self.setdefault(code_point, self._spell(chr(code_point)))
+
+
 class Alphabet:
     """What a model can write. Its labels are "" for the blank and " " between words.
 
@@ -93,7 +102,7 @@ class Alphabet:
             ascii_lowercase
         )
         self._quotation = _ANY_QUOTATION if has_english_letters else _SURE_QUOTATION
-        self._spell = cache(self._spell_character)
+        self._spellings = _Spellings(self._spell_character)
 
     def normalize(self, text: str) -> str:
         """In the model's case, without punctuation that it lacks. Letters and digits all stay."""
@@ -104,7 +113,7 @@ class Alphabet:
             text = text.replace("i", "İ")
         if self._case is str.lower:
             text = text.replace("İ", "i")  # which lower() would give a second dot
-        spelled = "".join(map(self._spell, self._case(text)))
+        spelled = self._case(text).translate(self._spellings)
         return " ".join(word for word in spelled.split() if word != self._apostrophe)
 
     def can_write(self, text: str) -> bool:
@@ -125,7 +134,7 @@ class Alphabet:
                     kept.append(sentence)
         faults = Counter(c for word in dropped.elements() for c in word if c not in self.characters)
         unwritable = "".join(char for char, _ in faults.most_common())
-        cuts = "".join(sorted(mark for mark in marks if self._spell(mark) == " "))
+        cuts = "".join(sorted(mark for mark in marks if self._spell_character(mark) == " "))
         return CleanText(tuple(kept), dropped, unwritable, cuts)
 
     def _spell_character(self, char: str) -> str:

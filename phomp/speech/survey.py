@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from phomp.core.errors import PhompError
-from phomp.core.progress import Progress, silent
+from phomp.core.progress import Progress, reported, silent
 from phomp.core.tables import read_lines
 from phomp.speech.corpus import load_corpus
 from phomp.speech.language_table import paper_languages
@@ -82,11 +82,8 @@ def read_texts(
     names = [path.name or path.resolve().name for path in paths]
     if len(set(names)) < len(names):
         names = [str(Path(*path.resolve().parts[-2:])) for path in paths]
-    texts: list[Text] = []
-    for path, name in zip(paths, names, strict=True):
-        progress("Reading", len(texts) / len(paths))
-        texts.append(_read_text(path, name, tier, confined))
-    return texts
+    named = list(zip(paths, names, strict=True))
+    return [_read_text(*each, tier, confined) for each in reported(named, progress, "Reading")]
 
 
 def survey(
@@ -105,9 +102,8 @@ def survey(
         raise PhompError(f"{shortest.name} has no words.")
     if tokens is not None and not 2 <= tokens <= size:
         raise PhompError(f"{shortest.name} has {size:,} tokens. Ask for 2 or more, up to that.")
-    profiles: list[Profile] = []
-    for text, whole in zip(texts, sizes, strict=True):
-        progress("Measuring", len(profiles) / len(texts))
+    profiles = []
+    for text, whole in zip(reported(texts, progress, "Measuring"), sizes, strict=True):
         lines, notes = text.lines, [text.note] if text.note else []
         if whole > (tokens or size):
             lines = sample_lines(lines, tokens or size, seed)

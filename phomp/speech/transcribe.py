@@ -55,7 +55,7 @@ class Transcriber:
         warm_up()
         progress("Building the n-gram models", None)
         if lines is not None:
-            built = language_models.from_lines(lines, labels, word_list, store)
+            built = language_models.from_lines(lines, labels, word_list, store, progress)
         elif self.listener.is_english:
             built = language_models.default_english(labels)
         else:
@@ -75,5 +75,5 @@ class Transcriber:
         self, audio: StrPath, progress: Progress = silent, *, n_best: int = 1
     ) -> dict[str, Transcript]:
         """Each decoder's transcript of an audio file, by the decoder's name."""
-        emissions = self.listener.listen(self.listener.open(audio), progress)
+        emissions = self.listener.listen(self.listener.open(audio, progress=progress), progress)
         return self.lineup.decode(emissions, progress, n_best)

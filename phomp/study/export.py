@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from phomp.core.encodings import read_start
+from phomp.core.paths import refuse_to_replace
 from phomp.core.tables import write_frame, write_table
 from phomp.study.records import Participant
 from phomp.study.running import Study
@@ -106,15 +108,17 @@ def save_export(data: StudyData, folder: Path, *, identified: bool = False) -> l
             PARTICIPANT_COLUMNS | (_LINK_COLUMNS if identified else {}),
         ),
     }
-    for name, (table, columns) in tables.items():
-        write_frame(folder / name, table[list(columns)])
+    paths = [folder / name for name in (*tables, "codebook.csv")]
+    refuse_to_replace(paths, are_ours="chose_control" in read_start(paths[-1]))
     codebook = [
         (name, *entry) for name, (_, columns) in tables.items() for entry in columns.items()
     ]
     used = f"{TRIAL_COLUMNS['excluded']}: for {data.rules}"
     codebook = [(*row[:2], used) if row[1] == "excluded" else row for row in codebook]
-    write_table(folder / "codebook.csv", ("file", "column", "meaning"), codebook)
-    return [folder / name for name in (*tables, "codebook.csv")]
+    write_table(paths[-1], ("file", "column", "meaning"), codebook)
+    for name, (table, columns) in tables.items():
+        write_frame(folder / name, table[list(columns)])
+    return paths
 
 
 def _trial_rows(participant: Participant) -> list[dict[str, Any]]:

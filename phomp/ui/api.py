@@ -59,7 +59,7 @@ def build(*, local: bool) -> None:
             weights = asdict(limits.checked_weights(beam_width, alpha, beta, local=local))
             own = Transcriber(model, lines, language=language or None, store=local, **weights)
             progress = limits.timed(local=local)
-            recording = own.listener.open(file, limits.RECORDING_MINUTES[local])
+            recording = own.listener.open(file, limits.RECORDING_MINUTES[local], progress)
             heard = own.lineup.decode(own.listener.listen(recording, progress), progress)
             return {name: transcript.text for name, transcript in heard.items()}
 

@@ -120,9 +120,17 @@ class Bench:
         from phomp.speech.evaluation.run import Setup, evaluate
 
         uploads.check_present(setup["text"], setup["lm"])
+        limits.check_ngram_file(setup["lm"], local=local)
         if setup["text"]:
             setup["text"] = limits.checked_text(read_lines(setup["text"]), local=local)
         found = evaluate(corpus, Setup(**setup, store=local), self.folder, progress)
+        if not local:  # the server's folders mean nothing on the visitor's computer
+            used = found.settings
+            names = {"lm": used.lm and Path(used.lm).name}
+            names["model"] = (
+                Path(used.model).name if setup["model"] in self._adapted else setup["model"]
+            )
+            found = replace(found, settings=used.model_copy(update=names))
         progress("Writing the report", None)
         files = save_report([found], self.folder)
         self.found = found

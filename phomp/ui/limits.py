@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from phomp.core.encodings import SizeLimit
 from phomp.core.errors import PhompError
 from phomp.core.progress import Progress, silent
 from phomp.speech.options import MAX_MINUTES, Weights
@@ -15,6 +16,19 @@ UNPACKED_GB = {True: None, False: 0.5}
 WIDEST_BEAM = 500
 _TEXT_CHARACTERS = {True: math.inf, False: 5_000_000}
 _JOB_MINUTES = {True: math.inf, False: 15}
+
+
+def lower_file_limits() -> None:
+    """A small gzipped upload may unpack to a large text."""
+    SizeLimit.text, SizeLimit.ngram_model = 25, 100
+
+
+def check_ngram_file(path: str | None, *, local: bool) -> None:
+    """KenLM trusts its binaries: a damaged one would end the server's process."""
+    from phomp.core.ngram.model import is_kenlm_binary
+
+    if path and not local and is_kenlm_binary(path):
+        raise PhompError("This server takes no KenLM binaries. Upload the ARPA file, or the text.")
 
 
 def checked_text(lines: Sequence[str], *, local: bool) -> Sequence[str]:

@@ -8,7 +8,7 @@ from typing import Any
 import gradio as gr
 
 from phomp.core.errors import PhompError
-from phomp.core.progress import Progress
+from phomp.core.progress import Progress, reported
 from phomp.symbolism.inventory import shipped_inventory, telling_phonestheme
 from phomp.symbolism.pair_files import shipped_by_phonestheme
 from phomp.symbolism.pairs import EXAMPLE, MinimalPair
@@ -72,8 +72,7 @@ def build(app: gr.Blocks, *, local: bool) -> None:
 
         read: list[Explanation] = []
         faults = []
-        for done, name in enumerate(names):
-            progress("Scoring", done / len(names))
+        for name in reported(names, progress, "Scoring"):
             try:
                 read.append(Scorer(name, progress=progress).explain(pair))
             except PhompError as error:

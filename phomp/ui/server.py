@@ -17,6 +17,7 @@ from phomp.ui import (
     api,
     benchmark_page,
     lab_page,
+    limits,
     pairs_tab,
     researcher_page,
     sparsity_panel,
@@ -105,6 +106,8 @@ def launch(
     # pyctcdecode or Numba's compiler would make each answer wait for seconds.
     sys.setswitchinterval(_THREAD_TURN_S)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if not local:
+        limits.lower_file_limits()
     settings, secret = load_settings(study), researcher_secret()
     app = build(local=local, has_secret=secret is not None)
     plain_pages = _study_pages(settings, secret)

@@ -55,6 +55,7 @@ class Order:
         pasted = (self.pasted or "").strip().splitlines()
         lines = pasted + read_lines(self.text_file) if self.text_file else pasted
         lm_file = self.lm_file or (saved.get("lm") if local else None)
+        limits.check_ngram_file(lm_file, local=local)
         return {
             "text": limits.checked_text(lines or saved.get("text") or (), local=local) or None,
             "lm": _ready_made(lm_file) if lm_file else None,
@@ -124,7 +125,7 @@ class Desk:
         heard = earlier = self._heard
         if heard is None or (heard.audio, heard.version) != (audio, listener.version):
             started, rate = time.perf_counter(), listener.sample_rate
-            recording = listener.open(audio, limits.RECORDING_MINUTES[local])
+            recording = listener.open(audio, limits.RECORDING_MINUTES[local], progress)
             emissions = listener.listen(recording, progress)
             opening, seconds = (
                 recording.opening[: SHOWN_S * rate].copy(),
@@ -195,7 +196,7 @@ class Desk:
             has_more=next(found, None) is not None,
         )
 
-    def save(self, name: str) -> list[str]:
+    def save(self, name: str, progress: Progress) -> list[str]:
         """Every format; text and subtitles hold this decoder's transcript."""
         from phomp.speech.export import FORMATS, save_transcripts
 
@@ -204,14 +205,9 @@ class Desk:
         words = {decoder: each.words for decoder, each in shown.transcripts.items()}
         folder, duration_s = scratch_folder(self), shown.heard.emissions.duration_s
         audio = folder / Path(shown.heard.audio).name  # where ELAN will look: beside its file
-        return list(
-            map(
-                str,
-                save_transcripts(
-                    words, audio, duration_s, folder, FORMATS, shown.lineup.choose(name)
-                ),
-            )
-        )
+        chosen = shown.lineup.choose(name)
+        paths = save_transcripts(words, audio, duration_s, folder, FORMATS, chosen, progress)
+        return list(map(str, paths))
 
     def new_figure(self) -> Any:
         """The recording's figure, unless the page has it already."""

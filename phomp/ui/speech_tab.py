@@ -12,7 +12,7 @@ from phomp.speech.examples import Example, examples
 from phomp.speech.options import DECODER_NAMES
 from phomp.ui import limits, uploads
 from phomp.ui.common import AT_ONCE, LATEST, SPEECH, check_offered, html, import_libraries, render
-from phomp.ui.jobs import Job, Values
+from phomp.ui.jobs import Job, Values, job_controls
 from phomp.ui.offered import speech_models
 from phomp.ui.speech_controls import model_controls, search_controls, text_controls
 from phomp.ui.speech_desk import Desk, Order
@@ -56,14 +56,15 @@ def build(*, local: bool) -> None:
             elem_id="speech-explained",
         )
         why = html(elem_id="speech-why")
-        with gr.Row(elem_classes="actions"):
-            saved = gr.Dropdown(
-                [],
-                label="Whose words go into text and subtitles",
-                filterable=False,
-                elem_id="speech-saved",
-            )
-            save = gr.Button("Save for editors, players, Praat and ELAN", elem_id="speech-save")
+        saved = gr.Dropdown(
+            [],
+            label="Whose words go into text and subtitles",
+            filterable=False,
+            elem_id="speech-saved",
+        )
+        save, stop, saving = job_controls(
+            "Save for editors, players, Praat and ELAN", "speech-save"
+        )
         files = gr.File(label="Downloads", visible=False, interactive=False, elem_id="speech-files")
     with gr.Accordion("Your own text or n-gram model", open=False):
         sources = text_controls()
@@ -112,6 +113,10 @@ def build(*, local: bool) -> None:
             values[desk].decode_again(values[engine], weights, progress)
         yield from show(values)
 
+    def write_files(values: Values, progress: Progress) -> Iterator[Values]:
+        paths = values[desk].save(values[saved], progress)
+        yield {saving: "", files: gr.File(paths or None, visible=bool(paths))}
+
     view = [desk, reference, explained, engine, *sliders]
     place = ([explained, why, saved, files], results, cancel, local, [details, chart])
     hearing_job, decoding_job = (
@@ -135,7 +140,7 @@ def build(*, local: bool) -> None:
     decoding_job.start_on(partial(gr.on, [each.change for each in (engine, *sliders)]), again=True)
     reference.change(_rescore, [desk, reference], results, trigger_mode="always_last", **AT_ONCE)
     explained.input(Desk.why, [desk, explained], why, **LATEST)
-    save.click(_save, [desk, saved], files, **LATEST)
+    Job(write_files, [desk, saved], [], saving, stop, local, [files]).start_on(save.click)
     replaced = [audio.upload, audio.start_recording, audio.clear]
     gr.on(
         replaced, start_afresh, [desk, reference], [reference, results, details, chart], **AT_ONCE
@@ -149,7 +154,3 @@ def _example(desk: Desk, example: Example) -> tuple[str, str]:
 
 def _rescore(desk: Desk, reference: str) -> Any:
     return desk.page(reference) or gr.skip()
-
-
-def _save(desk: Desk, name: str) -> Any:
-    return gr.File(desk.save(name) or None, visible=bool(desk.shown))

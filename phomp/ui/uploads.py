@@ -2,9 +2,8 @@
 
 import shutil
 import threading
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
@@ -25,7 +24,7 @@ def delete_after_use(app: gr.Blocks) -> None:
     """For every upload and download in the app."""
     for block in list(app.blocks.values()):
         if isinstance(block, gr.Audio | gr.File):
-            block.change(partial(_hold, place=block), block, trigger_mode="always_last", **AT_ONCE)
+            block.change(_holder(block), block, trigger_mode="always_last", **AT_ONCE)
     app.unload(_let_go)
 
 
@@ -53,9 +52,12 @@ def check_present(*paths: str | None) -> None:
             raise PhompError(f"The server has deleted {Path(path).name}. Upload it again.")
 
 
-def _hold(value: str | list[str] | None, request: gr.Request, *, place: Hashable) -> None:
-    paths = [value] if isinstance(value, str) else value or []
-    _swap((request.session_hash, place), [Path(path) for path in paths if is_upload(path)])
+def _holder(place: Hashable) -> Callable[..., None]:
+    def hold(value: str | list[str] | None, request: gr.Request) -> None:
+        paths = [value] if isinstance(value, str) else value or []
+        _swap((request.session_hash, place), [Path(path) for path in paths if is_upload(path)])
+
+    return hold
 
 
 def _let_go(request: gr.Request) -> None:

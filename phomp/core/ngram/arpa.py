@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from phomp.core.errors import PhompError
-from phomp.core.ngram.levels import MARKERS, Level, Unit
+from phomp.core.ngram.levels import MARKERS, MAX_ORDER, Level, Unit
 
 _CHARACTER_MARK = "# unit: char"
 _SECTION = re.compile(r"\n\\(\d+)-grams:[ \t]*(?=\n)")
@@ -48,6 +48,8 @@ def parse_arpa(text: str, name: str) -> tuple[list[str], list[Level], Unit]:
     sizes = [int(size) for size in re.findall(r"^ngram +\d+ *= *(\d+)", head, re.MULTILINE)]
     if not end or not sizes or sections[::2] != [str(n + 1) for n in range(len(sizes))]:
         raise PhompError(f"{name} is cut short or lacks a section. Copy or build it again.")
+    if len(sizes) > MAX_ORDER:
+        raise PhompError(f"{name} is of order {len(sizes):,}. Build one of {MAX_ORDER} or less.")
 
     levels: list[Level] = []
     for n, (size, section) in enumerate(zip(sizes, sections[1::2], strict=True), 1):

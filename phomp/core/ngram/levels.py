@@ -6,6 +6,7 @@ import numpy as np
 
 Unit = Literal["word", "char"]
 
+MAX_ORDER = 12
 MARKERS = ("<unk>", "<s>", "</s>")
 UNKNOWN, START, END = range(3)
 SPACE = "<space>"
@@ -37,7 +38,7 @@ def split(line: str, unit: Unit) -> list[str]:
     >>> split("<s> a bc </s>", "char")
     ['a', '<space>', 'b', 'c']
     """
-    words = line.split()
+    words = line.replace("<UNK>", MARKERS[UNKNOWN]).split()
     if "s>" in line:
         words = [word for word in words if word not in MARKERS[START:]]
     return words if unit == "word" else [SPACE if c == " " else c for c in " ".join(words)]

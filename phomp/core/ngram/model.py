@@ -13,14 +13,13 @@ from typing import Any
 
 import numpy as np
 
+from phomp.core.encodings import SizeLimit, read_text
 from phomp.core.errors import PhompError, needing
 from phomp.core.ngram.arpa import format_arpa, parse_arpa
 from phomp.core.ngram.kneser_ney import estimate
-from phomp.core.ngram.levels import END, MARKERS, START, UNKNOWN, Level, Unit, split
+from phomp.core.ngram.levels import END, MARKERS, MAX_ORDER, START, UNKNOWN, Level, Unit, split
 from phomp.core.paths import StrPath, existing_file, replacing
-from phomp.core.tables import read_text
 
-MAX_ORDER = 12
 _BINARY_SIGNATURE = b"mmap lm "
 
 
@@ -72,10 +71,9 @@ class NgramModel:
     def load(path: StrPath) -> "NgramModel":
         """Read an ARPA file, gzipped or not, or a KenLM binary."""
         file = existing_file(path)
-        with file.open("rb") as stream:
-            if stream.read(len(_BINARY_SIGNATURE)) == _BINARY_SIGNATURE:
-                return KenlmBinary(file)
-        return NgramModel(*parse_arpa(read_text(file), file.name))
+        if is_kenlm_binary(file):
+            return KenlmBinary(file)
+        return NgramModel(*parse_arpa(read_text(file, limit_mb=SizeLimit.ngram_model), file.name))
 
     def save(self, path: StrPath) -> None:
         """Write an ARPA file; a name ending in .gz is gzipped."""
@@ -133,6 +131,11 @@ class KenlmBinary(NgramModel):
 
     def unigram_log10_prob(self, word: str) -> float:
         return self.kenlm.score(word, bos=False, eos=False)
+
+
+def is_kenlm_binary(path: StrPath) -> bool:
+    with existing_file(path).open("rb") as stream:
+        return stream.read(len(_BINARY_SIGNATURE)) == _BINARY_SIGNATURE
 
 
 def _open_in_kenlm(file: Path, name: str) -> Any:

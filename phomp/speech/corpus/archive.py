@@ -6,13 +6,18 @@ import zlib
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 
+from phomp.core.encodings import GZIP_SIGNATURE, SizeLimit
 from phomp.core.errors import PhompError, excerpt
 from phomp.core.paths import StrPath, data_folder, existing_file
 from phomp.speech.corpus.files import MAX_DEPTH, is_litter
+from phomp.speech.corpus.manifests import TABLE_SUFFIXES
 from phomp.speech.corpus.samples import file_digest
+from phomp.speech.corpus.tiers import TIER_SUFFIXES
+from phomp.speech.corpus.transcripts import TEXT_SUFFIXES
 
 MAX_ZIP_FILES = 200_000
 MAX_UNPACKED_GB = 20
+_TEXT_SUFFIXES = (*TABLE_SUFFIXES, *TEXT_SUFFIXES, *TIER_SUFFIXES)
 _ENCRYPTED, _NAMES_IN_UTF8 = 0x1, 0x800
 # Python unpacks the other methods without a bound on memory.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -21,7 +26,8 @@ _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 def unpack(archive: StrPath, folder: StrPath, max_gb: float | None = None) -> Path:
     """Unpack into a new folder inside `folder`, and give the one that holds the contents.
 
-    Only plain files are written, never links. A failure leaves nothing behind.
+    Only plain files are written, never links. A failure leaves nothing behind. With a
+    `max_gb`, the texts inside have a limit too, which holds for all of them together.
     """
     file = existing_file(archive)
     target = Path(folder).expanduser() / file.stem
@@ -30,6 +36,8 @@ def unpack(archive: StrPath, folder: StrPath, max_gb: float | None = None) -> Pa
     try:
         with zipfile.ZipFile(file) as opened:
             members = _checked_members(opened, file.name, max_gb or MAX_UNPACKED_GB)
+            if max_gb:
+                _check_texts(opened, members, file.name)
             target.mkdir(parents=True)
             try:
                 _write(opened, members, target)
@@ -82,6 +90,16 @@ def _checked_members(
             raise PhompError(f"{name} has a password or a rare compression. Zip it again without.")
         members[Path(*path.parts)] = entry
     return members
+
+
+def _check_texts(opened: zipfile.ZipFile, members: dict[Path, zipfile.ZipInfo], name: str) -> None:
+    texts = [entry for path, entry in members.items() if path.suffix.lower() in _TEXT_SUFFIXES]
+    if sum(entry.file_size for entry in texts) > SizeLimit.text * 10**6:
+        raise PhompError(f"{name} holds more than {SizeLimit.text} MB of text. Zip a part of it.")
+    for entry in texts:
+        with opened.open(entry) as member:
+            if member.read(len(GZIP_SIGNATURE)) == GZIP_SIGNATURE:  # its size is not declared
+                raise PhompError(f"{excerpt(_name(entry))} is gzipped. Unpack it, and zip again.")
 
 
 def _name(entry: zipfile.ZipInfo) -> str:

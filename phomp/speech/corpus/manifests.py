@@ -28,6 +28,7 @@ _START = ("start", "start_s", "start_time", "begin", "begin_time", "offset")
 _END = ("end", "end_s", "end_time", "stop")
 _LAYOUT: Layout = (_PATH, _TEXT)
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+TABLE_SUFFIXES = (".tsv", ".csv", *_JSON_SUFFIXES)
 _RESULTS = ("decoder", "hypothesis")
 _FILE_NAME = re.compile(r"\S\.(?:txt|lab|textgrid|eaf|trs|cha|srt|vtt|docx?|odt|rtf|pdf)$", re.I)
 # Common Voice's lists of clips that were rejected or never checked.
@@ -43,7 +44,7 @@ def read_tables(files: CorpusFiles) -> Reading:
         code_page = shared_code_page([files.path])
         rows = _rows(files.path, code_page)
         return Reading(list(_clips(files.path, rows, files)), [], code_page)
-    tables = [file for file in files.with_suffix(".tsv", ".csv", *_JSON_SUFFIXES) if _lists(file)]
+    tables = [file for file in files.with_suffix(*TABLE_SUFFIXES) if _lists(file)]
     code_page = shared_code_page(tables)
     found: list[Listed | Skipped] = []
     read, notes = [], []

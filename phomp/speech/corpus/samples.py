@@ -40,7 +40,7 @@ def file_digest(path: Path) -> str:
         status = path.stat()
         return _digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     except OSError as error:
-        raise PhompError(f"Cannot read {path}: {error.strerror}. Check the file.") from error
+        raise PhompError(f"Cannot read {path.name}: {error.strerror}. Check the file.") from error
 
 
 @lru_cache(maxsize=4096)  # a long recording is hashed once for all its stretches

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-from phomp.core.encodings import MAX_TEXT_MB, read_text
+from phomp.core.encodings import SizeLimit, read_text
 from phomp.core.errors import PhompError
 from phomp.core.paths import existing_file
 
@@ -92,7 +92,7 @@ def _read_textgrid(file: Path, code_page: str | None) -> Annotation:
 
 def _read_elan(file: Path) -> Annotation:
     # pympi fails on optional attributes that are absent, and on references to subdivided tiers.
-    document = ElementTree.parse(existing_file(file, MAX_TEXT_MB)).getroot()
+    document = ElementTree.parse(existing_file(file, SizeLimit.text)).getroot()
     if document.tag != "ANNOTATION_DOCUMENT":
         raise ValueError("another kind of XML")
     times_s = {

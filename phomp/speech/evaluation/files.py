@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from phomp.core.errors import PhompError
+from phomp.core.paths import refuse_to_replace
 from phomp.core.tables import write_frame
 from phomp.speech.corpus import Skipped
 from phomp.speech.evaluation.result import Evaluation
 from phomp.speech.language_table import DECODER_COLUMNS
 
 _TABLES: dict[str, Callable[[Evaluation], pd.DataFrame]] = {
+    "utterances.csv": lambda found: found.utterances,  # first, since `claim` goes by it
     "summary.csv": lambda found: found.summary.reset_index(),
-    "utterances.csv": lambda found: found.utterances,
     "speakers.csv": lambda found: found.by_speaker.reset_index(),
     "word_lengths.csv": lambda found: found.by_word.reset_index(),
     "skipped.csv": lambda found: pd.DataFrame(found.skipped, columns=Skipped._fields),
@@ -25,13 +25,10 @@ _CACHE = ".phomp-clips"
 
 
 def claim(folder: Path) -> Path:
-    """Where emissions are kept. That also tells an earlier run's files from the user's own."""
-    if not (folder / _CACHE).is_dir():
-        for file in [*(folder / name for name in FILES), *folder.glob("*settings.json")]:
-            if file.exists():
-                raise PhompError(
-                    f"The results would replace {file}. Choose a new folder for --out."
-                )
+    """Where emissions are kept, in a folder where the results would replace only earlier ones."""
+    outputs = [*(folder / name for name in FILES), *folder.glob("*settings.json")]
+    are_ours = (folder / _CACHE).is_dir() and (folder / FILES[0]).is_file()
+    refuse_to_replace(outputs, are_ours=are_ours)
     return folder / _CACHE
 
 

@@ -10,6 +10,7 @@ import regex
 
 from phomp.core.ngram import NgramModel
 from phomp.core.ngram.levels import MARKERS
+from phomp.core.progress import Progress, reported, silent
 from phomp.speech.normalize import UNSPACED, Alphabet, split_sentences
 
 LONG_WORDS = 5
@@ -36,7 +37,7 @@ class Overlap(NamedTuple):
         return 2 * len(self.known) > self.long
 
 
-def purge(lines: Sequence[str], references: Iterable[str]) -> Purged:
+def purge(lines: Sequence[str], references: Iterable[str], progress: Progress = silent) -> Purged:
     """Take references, and their sentences, out of a text, whatever their case and punctuation.
 
     Long ones go wherever they stand, even across lines; the words around them stay.
@@ -48,7 +49,7 @@ def purge(lines: Sequence[str], references: Iterable[str]) -> Purged:
     keys = {_key(unit) for unit in units} - {""}
     long = {_key(unit) for unit in units if len(_WORD.findall(unit)) >= LONG_WORDS}
     found, sentences = set(), []
-    for line in lines:
+    for line in reported(lines, progress, "Taking the test sentences out", every=2000):
         parts = split_sentences(unicodedata.normalize("NFC", line))
         for part in [line] if len(parts) > 1 and _key(line) in keys else parts:
             if (key := _key(part)) in keys:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from phomp.core.errors import PhompError
 from phomp.core.paths import StrPath
-from phomp.core.progress import Progress, silent
+from phomp.core.progress import Progress, reported, silent
 from phomp.speech.adaptation_record import Adaptation
 from phomp.speech.corpus import Clip, Corpus, Skipped
 from phomp.speech.error_rates import count_errors, error_rates
@@ -61,7 +61,9 @@ class Setup:
 def evaluate(corpus: Corpus, setup: Setup, out: Path, progress: Progress = silent) -> Evaluation:
     """Emissions are kept under `out`, so that a stopped or repeated run goes on from them."""
     cache = claim(out)
-    sources = Sources(setup.text, setup.lm, setup.word_list, setup.store, setup.paper_cleanup)
+    sources = Sources(
+        setup.text, setup.lm, setup.word_list, setup.store, setup.paper_cleanup, progress
+    )
     listener = Listener(setup.model, setup.language, setup.precision, progress)
     adaptation = Adaptation.of(listener.checkpoint)
     has_text = setup.text is not None
@@ -106,7 +108,8 @@ def evaluate(corpus: Corpus, setup: Setup, out: Path, progress: Progress = silen
 
     sparsity = None
     with suppress(PhompError):  # too little text to measure
-        sparsity = measure(map(normalize, built.lines or ()))
+        lines = reported(built.lines or (), progress, "Measuring the text", every=2000)
+        sparsity = measure(map(normalize, lines))
     lm = built.models.get("5-gram") or sources.ready_made
     checkpoint = listener.checkpoint
     settings = Settings(

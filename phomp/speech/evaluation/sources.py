@@ -1,11 +1,13 @@
 """The language models of an evaluation, kept apart from the sentences that they are tested on."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from phomp.core.errors import PhompError, excerpt
 from phomp.core.ngram import NgramModel
 from phomp.core.paths import StrPath
+from phomp.core.progress import Progress
 from phomp.speech.corpus import Clip, clean_as_paper
 from phomp.speech.evaluation.leakage import overlap, purge
 from phomp.speech.language_models import ENGLISH_TEXT, Text, from_lines, text_lines
@@ -33,12 +35,14 @@ class Sources:
         word_list: str | None,
         store: bool,
         paper_cleanup: bool,
+        progress: Progress,
     ) -> None:
         self._lines = None if text is None else text_lines(text)
         if self._lines and paper_cleanup:
             self._lines = tuple(map(clean_as_paper, self._lines))
         self.ready_made = None if lm is None else NgramModel.load(lm)
-        self._word_list, self._store = word_list, store
+        self._word_list, self._progress = word_list, progress
+        self._from_lines = partial(from_lines, store=store, progress=progress)
 
     def check_ready_made(self, scored: Sequence[Clip], alphabet: Alphabet, *, allow: bool) -> bool:
         """Whether it has seen the sentences, which is refused unless it is allowed."""
@@ -79,7 +83,7 @@ class Sources:
                 custom, None, None, ["With no text and no train split, no n-grams are built."]
             )
 
-        purged = purge(lines, [clip.sentence for clip in scored])
+        purged = purge(lines, [clip.sentence for clip in scored], self._progress)
         if keep_whole:
             leak = f"It stays whole; evaluated sentences that it also has: {purged.sentences:,}."
         else:
@@ -89,7 +93,7 @@ class Sources:
             return Built(
                 custom, None, None, [f"No n-grams are built: nothing is left of {source}. {leak}"]
             )
-        built = from_lines(lines, listener.labels, word_list, self._store)
+        built = self._from_lines(lines, listener.labels, word_list)
         notes = [f"The n-grams are built from {source}. {leak}", built.note]
         return Built({**built.by_decoder, **custom}, lines, word_list, notes)
 
@@ -99,8 +103,8 @@ class Sources:
         """A model that had seen the tuning sentences would earn too much weight."""
         sentences = [clip.sentence for clip in tuning]
         models: dict[str, LanguageModel] = {}
-        if lines := purge(built.lines or (), sentences).lines:
-            models |= from_lines(lines, listener.labels, built.word_list, self._store).by_decoder
+        if lines := purge(built.lines or (), sentences, self._progress).lines:
+            models |= self._from_lines(lines, listener.labels, built.word_list).by_decoder
         if self.ready_made and not overlap(self.ready_made, sentences, listener.alphabet).is_leak:
             models["custom"] = self.ready_made
         if not models:

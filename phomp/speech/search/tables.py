@@ -18,6 +18,7 @@ LETTER_ORDER = 7
 LETTER_BONUS = 0.25
 """The share of a letter's unigram surprisal that a mixture gives back, lest it drop letters."""
 _TRUSTED_CHARACTERS = 100_000
+_MOST_CHARACTERS = 6_000_000  # a character model takes 200 bytes for each while it is built
 _TRUST_POWER = 1 / 3
 _LEAST_LOG10 = -300  # an ARPA file may say -inf
 
@@ -67,7 +68,9 @@ class OpenVocabulary:
         bonus: float = LETTER_BONUS,
     ) -> None:
         self.words = words
-        self.trust = min(1.0, (sum(map(len, lines)) / _TRUSTED_CHARACTERS) ** _TRUST_POWER)
+        characters = sum(map(len, lines))
+        lines = lines[:: 1 + characters // _MOST_CHARACTERS]
+        self.trust = min(1.0, (characters / _TRUSTED_CHARACTERS) ** _TRUST_POWER)
         """Scales its log-probabilities: a short text would overrule a good acoustic model."""
         symbols = Symbols.of(labels)
         # Spaces stand in for the two markers, and a third ends the last word like any other.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from phomp.core.paths import replacing
+from phomp.core.paths import refuse_to_replace, replacing
 from phomp.core.progress import Progress, silent
 from phomp.core.tables import write_frame
 from phomp.symbolism.benchmark.compare import Comparison
@@ -20,6 +20,11 @@ FILES = (
     "correlations.csv",
     "records.json",
 )
+
+
+def claim(folder: Path) -> None:
+    outputs = [folder / name for name in (*FILES, "report.html")]
+    refuse_to_replace(outputs, are_ours=(folder / FILES[-1]).is_file())
 
 
 def save_tables(comparison: Comparison, folder: Path, progress: Progress = silent) -> list[Path]:
@@ -38,8 +43,8 @@ def save_tables(comparison: Comparison, folder: Path, progress: Progress = silen
     )
     tables = [summary(EVERY_PAIR), summary(OTHER_FAMILIES), means.reset_index(), items]
     *paths, records = [folder / name for name in FILES]
+    with replacing(records) as draft:  # first, since `claim` goes by it
+        draft.write_text(json.dumps([asdict(r.record) for r in comparison.results], indent=2))
     for path, table in zip(paths, [*tables, comparison.correlations()], strict=True):
         write_frame(path, table, progress)
-    with replacing(records) as draft:
-        draft.write_text(json.dumps([asdict(r.record) for r in comparison.results], indent=2))
     return [*paths, records]
