@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from phomp import MinimalPair, PhompError, Scorer, load_pairs, run_benchmark
+from phomp.charts.report import save_report
 from phomp.symbolism.benchmark import paper
 from phomp.symbolism.benchmark.compare import Comparison, load_people
 from phomp.symbolism.benchmark.summary import OTHER_FAMILIES, PAPERS_22, summarise
@@ -95,6 +96,13 @@ def test_people_from_trials_or_from_accuracies(tmp_path):
     (tmp_path / "people.csv").write_text("phonestheme,accuracy\ngl-,55\nzz-,0.5")
     with pytest.raises(PhompError, match=r"(?s)line 2: Write a share.*line 3: .zz-. is no"):
         load_people(tmp_path / "people.csv", ["gl-"])
+
+
+def test_simulated_participants_are_not_called_people(result, tmp_path):
+    (tmp_path / "trials.csv").write_text("phonestheme,chose_control,simulated\ngl-,1,1")
+    report, *_ = save_report(Comparison([result]).with_people(tmp_path / "trials.csv"), tmp_path)
+    assert "Simulated participants" in report.read_text()
+    assert "your study" not in report.read_text()
 
 
 def test_the_command_writes_tables_a_record_and_a_report(run, result, tiny_causal, tmp_path):

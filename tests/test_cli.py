@@ -87,3 +87,30 @@ def test_help_and_the_first_page_do_not_wait_for_torch():
     modules = set(python("-c", script).stdout.split())
     assert "gradio" in modules
     assert not modules & {"torch", "transformers", "librosa", "numba"}
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        (["benchmark", "--model", "tiny-character", "--per-phonestheme", 1], "items.csv"),
+        (["study", "results"], "summary.csv"),
+        (["study", "export"], "participants.csv"),
+    ],
+)
+def test_a_command_replaces_its_own_results_and_no_other_file(
+    run, tmp_path, monkeypatch, command, name
+):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (mine := tmp_path / name).write_text("mine")
+    code, _, message = run(*command, "--out=~")
+    assert (code, mine.read_text()) == (2, "mine")
+    assert "would replace" in message
+    assert [run(*command, "--out=~/new")[0] for _ in range(2)] == [0, 0]
+    assert list((tmp_path / "new").iterdir())
+
+
+def test_a_tilde_does_not_hide_that_the_output_is_the_input(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (text := tmp_path / "text.txt").write_text("a b")
+    assert run("lm", "~/text.txt", "--out", text)[0] == run("lm", text, "--out=~/text.txt")[0] == 2
+    assert text.read_text() == "a b"

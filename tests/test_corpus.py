@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 import unicodedata
@@ -221,6 +222,48 @@ def test_paths_from_another_computer(tmp_path, link):
     assert fields(load_corpus(table), "path", "sentence") == [(tmp_path / name, IPA)]
 
 
+@pytest.mark.parametrize(
+    ("header", "times"),
+    [
+        ("Start (s),End (s)", "0.5,1"),
+        ("Begin Time - ss.msec,End Time - ss.msec", "0.500,1.000"),
+        ("start_ms,End [ms]", "500,1000"),
+        ("onset,offset", "0.5,1"),
+        ("offset,Duration - msec", "0.5,500"),
+        ("tmin,tmax,start_date", "0.5,1,May"),
+    ],
+)
+def test_time_columns_as_other_programs_name_them(tmp_path, header, times):
+    record(tmp_path, "a.wav")
+    table = write(tmp_path / "t.csv", f"path,text,Speaker name,{header}", f"a.wav,ha,Ana,{times}")
+    assert fields(load_corpus(table), "speaker", "start_s", "end_s") == [("Ana", 0.5, 1)]
+
+
+def test_a_table_that_cannot_be_used_is_named(tmp_path):
+    record(tmp_path, "a.wav")
+    write(tmp_path / "t.csv", "path,text,start,end_frame", "a.wav,ha,0,50")
+    with pytest.raises(PhompError, match=r"unit of the column .end_frame"):
+        load_corpus(tmp_path)
+    write(tmp_path / "t.csv", "Sound,Finnish", "a.wav,ha")
+    with pytest.raises(PhompError, match=r"t\.csv: It has no header"):
+        load_corpus(tmp_path)
+    write(tmp_path / "from Excel.txt", "path\ttext", "a.wav\tha", encoding="utf-16")
+    assert fields(load_corpus(tmp_path), "sentence") == [("ha",)]
+
+
+def test_a_corrected_draft_is_neither_lost_nor_doubled(tmp_path):
+    record(tmp_path, "elsewhere/a.wav", "corpus/a.wav")
+    elan = pympi.Eaf()
+    elan.add_linked_file((tmp_path / "elsewhere/a.wav").as_uri(), "../elsewhere/a.wav")
+    elan.add_annotation("default", 0, 1000, "corrected")
+    elan.to_file(tmp_path / "corpus/a.eaf")
+    praat(tmp_path / "corpus/a.TextGrid", {"default": [(0, 1, "draft")]})
+    with pytest.raises(PhompError, match=r"a\.TextGrid and a\.eaf differ"):
+        load_corpus(tmp_path / "corpus")
+    praat(tmp_path / "corpus/a.TextGrid", {"default": [(0, 1, "corrected")]})
+    assert fields(load_corpus(tmp_path / "corpus"), "id") == [("a.wav#0-1",)]
+
+
 def test_a_missing_recording_is_not_replaced_by_a_namesake(tmp_path):
     record(tmp_path, "1.wav", "ana/2.wav", "ben/3.wav")
     for name in ("ana/2", "ana/3", "ben/3"):
@@ -395,6 +438,15 @@ def test_a_refused_zip_leaves_nothing(tmp_path, monkeypatch, fault):
     with pytest.raises(PhompError, match="damaged" if fault == "damaged" else "limit"):
         unpack(file, tmp_path)
     assert list(tmp_path.iterdir()) == [file]
+
+
+def test_a_servers_limit_covers_all_the_text_in_a_zip(tmp_path, monkeypatch):
+    monkeypatch.setattr(archive.SizeLimit, "text", 1)
+    halves = zipped(tmp_path / "a.zip", {f"{n}.txt": "ha " * 200_000 for n in range(2)})
+    with pytest.raises(PhompError, match="more than 1 MB of text"):
+        unpack(halves, tmp_path / "out", max_gb=1)
+    with pytest.raises(PhompError, match="is gzipped"):
+        unpack(zipped(tmp_path / "b.zip", {"a.txt": gzip.compress(b"ha")}), tmp_path, max_gb=1)
 
 
 def test_a_confined_corpus_cannot_point_outside_its_folder(tmp_path):

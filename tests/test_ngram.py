@@ -113,3 +113,16 @@ def test_a_damaged_file_is_refused_with_the_cause(tmp_path, damage, message):
 def test_bad_arguments_are_refused(arguments):
     with pytest.raises(PhompError):
         NgramModel.train(*arguments)
+
+
+def test_either_spelling_of_the_unknown_word_survives_saving(tmp_path):
+    NgramModel.train(["a <UNK> b <unk>"], order=2).save(tmp_path / "lm.arpa")
+    assert NgramModel.load(tmp_path / "lm.arpa").tokens == ["<unk>", "<s>", "</s>", "a", "b"]
+
+
+def test_a_file_of_too_high_an_order_is_refused(tmp_path):
+    head = "".join(f"ngram {n}=0\n" for n in range(1, 14))
+    body = "".join(f"\n\\{n}-grams:\n" for n in range(1, 14))
+    (tmp_path / "lm.arpa").write_text(f"\\data\\\n{head}{body}\n\\end\\\n")
+    with pytest.raises(PhompError, match="order 13"):
+        NgramModel.load(tmp_path / "lm.arpa")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from phomp import MinimalPair, PhompError, load_pairs
-from phomp.core.tables import read_lines, write_table
+from phomp.core.tables import read_lines, read_sentences, write_table
 from phomp.symbolism.pair_files import save_pairs
 
 TABLE = 'left,control,treatment,right\nThe café’s,glim,snim,"shone, then went."\nA,b,c,d\n'
@@ -19,6 +19,10 @@ EXPECTED = ["The café's {glim/snim} shone, then went.", "A {b/c} d"]
         TABLE.replace(",", "\t").replace("\t then", ", then").encode("utf-16"),
         TABLE.replace(",", ";").replace("; then", ", then").replace('"', "").encode(),
         ("My pairs,,,\n\n" + TABLE.replace("left,control", "Left, CONTROL") + ",,,\n").encode(),
+        TABLE.replace("left", "Left context").replace("right", "Right context").encode(),
+        ("Pairs: control, treatment, pair;\npair\n" + "\n".join(EXPECTED)).encode(),
+        ("Pair\n\nid;pair\n1;" + "\n2;".join(EXPECTED)).encode(),
+        b'control,treatment,sentence\nglim,snim,"The caf\xe9\'s {} shone, then went."\nb,c,A {} d',
         TABLE.replace("é", "e\u0301").encode(),
         "\n".join(json.dumps({"Pair": pair}) for pair in EXPECTED).encode(),
     ],
@@ -45,13 +49,44 @@ def test_text_in_a_windows_code_page(tmp_path, text, encoding):
         (b"pair\n", "no rows"),
         (b"context,control,treatment\nThe ___ sleeps.,cat,cats", "line 2: The context needs"),
         (("pair\n" + "ŋa {bɛ/tɔ} sé\n" * 30).encode() + b"caf\xe9 {a/b} c", "line 32 is not"),
+        (b"control,treatment,text_before\ncat,cats,The", "line 2: The text_before needs"),
+        (b"phonestheme,pair\n#NAME?,A {b/c} d", "line 2: A spreadsheet made"),
+        ("pair\nThe café’s {b/c} doesn’t.\nA naïve {b/c}".encode("mac-roman"), "not in Unicode"),
+        ("pair\nThe café's {b/c} is.\nA naïve {b/c}".encode("cp850"), "not in Unicode"),
+        (b'{"pair": ' + b"[" * 100_000, "line 1: Expected one JSON"),
         (b"PK\x03\x04\x00\x00\x08\x00" * 20, "not plain text"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_table_names_the_cause(tmp_path, content, message):
     (tmp_path / "pairs.csv").write_bytes(content)
     with pytest.raises(PhompError, match=message):
         load_pairs(tmp_path / "pairs.csv")
+
+
+def test_a_group_is_one_however_a_spreadsheet_spells_it(tmp_path):
+    groups = ["Gl-", "gl–", "=-ash", "–ASH", "Mine", "mine"]
+    (tmp_path / "p.csv").write_text("group,pair\n" + "".join(f"{g},{{a/b}} c\n" for g in groups))
+    read = [pair.phonestheme for pair in load_pairs(tmp_path / "p.csv")]
+    assert read == ["gl-", "gl-", "-ash", "-ash", "Mine", "Mine"]
+
+
+@pytest.mark.parametrize(
+    ("name", "saved"),
+    [
+        ("lm.txt", b"Text\n\tOne, two.\n"),
+        ("lm.csv", b'My texts\nid;Sentence;translation\n1;Text;x\n2;"One, two.";y\n'),
+        ("lm.txt", "path\tsentence\na.wav\tText\nb.wav\tOne, two.\n".encode("utf-16")),
+    ],
+)
+def test_sentences_come_from_a_text_or_from_a_tables_column(tmp_path, name, saved):
+    (tmp_path / name).write_bytes(saved)
+    assert list(map(str.strip, read_sentences(tmp_path / name))) == ["Text", "One, two."]
+
+
+def test_a_cell_may_hold_hours_of_speech(tmp_path):
+    (tmp_path / "t.csv").write_text('id,text\n1,"' + "ha, " * 50_000 + 'ha"')
+    assert read_sentences(tmp_path / "t.csv") == ["ha, " * 50_000 + "ha"]
 
 
 @pytest.mark.parametrize("name", ["pairs.csv", "pairs.tsv.gz", "pairs.jsonl"])

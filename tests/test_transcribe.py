@@ -8,7 +8,7 @@ import transformers
 from scipy.signal import resample_poly
 
 from phomp import NgramModel, PhompError, Transcriber
-from phomp.speech.audio import open_recording, read_audio
+from phomp.speech.audio import open_recording, read_audio, save_mp3
 from phomp.speech.examples import EXAMPLES_FOLDER
 from phomp.speech.listener import Listener
 from phomp.speech.options import DEFAULT_MODEL
@@ -181,6 +181,29 @@ def test_a_useless_recording_is_refused_with_the_cause(tmp_path, content, messag
         soundfile.write(file, content, 16_000, "FLOAT")
     with pytest.raises(PhompError, match=message):
         read_audio(file, 16_000, max_minutes=0.1)
+
+
+@pytest.mark.parametrize(
+    "gains", [(1, 1), (0, 1), (1, -1), (1, -0.9), (0, 0, 0, 1, 0, 0), [1] * 10]
+)
+def test_speech_is_heard_on_any_channel_and_in_any_phase(tmp_path, gains):
+    samples = read_audio(CLEAR, 16_000)
+    soundfile.write(tmp_path / "clip.wav", np.outer(samples, gains), 16_000, "FLOAT")
+    mixed = read_audio(tmp_path / "clip.wav", 16_000)
+    assert np.corrcoef(mixed, samples)[0, 1] > 0.999
+    assert mixed.std() > 0.99 * samples.std() / len(gains)
+
+
+def test_mp3_files_joined_end_to_end_are_one_recording(tmp_path):
+    save_mp3(tmp_path / "one.mp3", samples := read_audio(CLEAR, 16_000), 16_000)
+    (tmp_path / "six.mp3").write_bytes((tmp_path / "one.mp3").read_bytes() * 6)
+    assert len(read_audio(tmp_path / "six.mp3", 16_000)) == pytest.approx(6 * len(samples), 0.05)
+
+
+def test_a_rate_too_low_for_speech_is_refused(tmp_path):
+    soundfile.write(tmp_path / "clip.wav", np.resize([0.0, 0.5], 100), 8)
+    with pytest.raises(PhompError, match="8 samples a second"):
+        read_audio(tmp_path / "clip.wav", 16_000)
 
 
 def test_a_playlist_opens_no_other_file(tmp_path, monkeypatch):

@@ -15,6 +15,7 @@ from phomp.charts.style import GLOSS, NEUTRAL, SERIES, plain, styled
 from phomp.core.paths import refuse_to_overwrite
 from phomp.core.tables import write_frame
 from phomp.speech.language_table import DECODER_COLUMNS, paper_languages
+from phomp.speech.languages import language_label
 from phomp.speech.measures import MEASURES
 from phomp.speech.regression import FORECAST_COMPONENTS, gain
 from phomp.speech.survey import Profile, Survey
@@ -31,6 +32,7 @@ def table_values() -> dict[str, Any]:
         "decoders": DECODER_COLUMNS,
         "paper": paper_languages(),
         "gain": gain,
+        "language_label": language_label,
         "forecast_components": FORECAST_COMPONENTS,
     }
 

@@ -20,6 +20,7 @@ from phomp.symbolism.benchmark import paper
 from phomp.symbolism.scores import MODEL_LABELS
 
 _BIN = 0.025
+_SHARES = {"autorangeoptions": {"clipmin": -0.05, "clipmax": 1.05}}
 
 
 def result_values(
@@ -70,7 +71,9 @@ def distribution(analysis: Analysis) -> go.Figure:
     figure.add_vline(0.5, line={"color": NEUTRAL, "dash": "dot"})
     median = {"annotation_text": f"median {analysis.median:.3f}", "annotation_position": "top"}
     figure.add_vline(analysis.median, line_color=WORD, **median)
-    figure.update_xaxes(title="Accuracy", zeroline=False).update_yaxes(title="Phonesthemes")
+    figure.update_xaxes(title="Accuracy", zeroline=False, **_SHARES).update_yaxes(
+        title="Phonesthemes"
+    )
     return styled(figure, 300)
 
 
@@ -83,4 +86,6 @@ def intervals(analysis: Analysis) -> go.Figure:
     figure.add_hline(0.5, line={"color": NEUTRAL, "dash": "dot"})
     ticks = {"tickvals": list(range(len(table))), "ticktext": list(map(plain, table.index))}
     figure.update_xaxes(showgrid=False, zeroline=False, **ticks)
-    return styled(figure.update_yaxes(title="Accuracy, with 95% interval", zeroline=False), 320)
+    return styled(
+        figure.update_yaxes(title="Accuracy, with 95% interval", zeroline=False, **_SHARES), 320
+    )

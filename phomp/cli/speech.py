@@ -151,12 +151,12 @@ def lm(
 ) -> None:
     """Estimate a Kneser-Ney n-gram model, as KenLM's lmplz does."""
     from phomp.core.ngram import NgramModel
-    from phomp.core.tables import read_lines
+    from phomp.core.tables import read_sentences
 
     refuse_to_overwrite([out], [text])
     with showing_progress() as progress:
         progress("Counting", None)
-        model = NgramModel.train(read_lines(text), order, unit)
+        model = NgramModel.train(read_sentences(text), order, unit)
         progress(f"Writing {out.name}", None)
         model.save(out)
     note(f"Wrote {sum(len(level.keys) for level in model.levels):,} n-grams to {out}.")

@@ -51,7 +51,9 @@ def export(
 
     data = _data(_open(study))
     save_export(data, out, identified=identified)
-    note(f"Wrote {len(data.trials):,} answers of {len(data.participants):,} participants to {out}.")
+    note(
+        f"Wrote to {out}. Participants: {len(data.participants):,}; answers: {len(data.trials):,}."
+    )
 
 
 @commands.command()
@@ -74,7 +76,8 @@ def results(
     report = save_results(values, out)
     print(f"participants {len(data.participants)}  excluded {data.participants.excluded.sum()}")
     if analysis := values["analysis"]:
-        write_frame(out / "summary.csv", analysis.by_phonestheme.reset_index(names="phonestheme"))
+        summary = analysis.by_phonestheme.assign(simulated=data.participants.simulated.max())
+        write_frame(out / "summary.csv", summary.reset_index(names="phonestheme"))
         accuracy = "accuracy {:.3f} ({:.3f} to {:.3f})".format(*analysis.overall)
         print(f"{accuracy}  median {analysis.median:.3f}  kappa {analysis.kappa:.3f}")
     note(f"The report is {report}.")

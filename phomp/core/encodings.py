@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import chardet
+import regex
 
 from phomp.core.errors import PhompError
 from phomp.core.paths import StrPath, existing_file
@@ -22,6 +23,8 @@ _ERAS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
 _RARE = ("mac-cyrillic", "mac-greek", "mac-iceland", "mac-latin2", "mac-turkish")
 # Shares of the confidence in the best guess.
 _AS_LIKELY, _RULED_OUT = 0.9, 0.05
+# What the accents of a Mac or DOS file turn into.
+_GARBLED = regex.compile(r"\p{Ll}(?:[^\P{Lu}A-Z]|[‚ƒ†‡ˆ‰‹])")
 
 
 class SizeLimit:
@@ -104,20 +107,33 @@ def _code_page(data: bytes, detected: _Guesses, name: str) -> str:
     for encoding, confidence in guesses:
         if confidence > _RULED_OUT * most and data.decode(encoding, "replace") == western:
             if confidence >= _AS_LIKELY * most:
-                return _WESTERN
+                return _unless_garbled(data, _WESTERN, name)
             if most < chardet.MINIMUM_THRESHOLD:
                 raise PhompError(
                     f"{name} is not in Unicode, and its letters could be {_WESTERN} or {best}. "
                     "Save it as UTF-8 (in Excel: CSV UTF-8)."
                 )
-    return best
+    return _unless_garbled(data, best, name)
+
+
+def _unless_garbled(data: bytes, encoding: str, name: str) -> str:
+    text = data[:_START_BYTES].decode(encoding, "replace")
+    if 4 * len(found := _GARBLED.findall(text)) > _beyond_ascii(text):
+        raise PhompError(
+            f"{name} is not in Unicode, and the likeliest reading, {encoding}, has words with "
+            f"“{found[0]}”. Save it as UTF-8 (in Excel: CSV UTF-8)."
+        )
+    return encoding
+
+
+def _beyond_ascii(text: str) -> int:
+    return len(text) - len(text.encode("ascii", "ignore"))
 
 
 def _refuse_damaged_utf8(data: bytes, name: str) -> None:
     """One stray byte makes a UTF-8 file pass for a code page, which would garble all of it."""
     text = data.decode(errors="replace")
-    faults, beyond_ascii = text.count("\ufffd"), len(text) - len(text.encode("ascii", "ignore"))
-    if 0 < 2 * faults < beyond_ascii:
+    if 0 < 2 * text.count("\ufffd") < _beyond_ascii(text):
         line = text.count("\n", 0, text.index("\ufffd")) + 1
         raise PhompError(f"{name} is UTF-8, but its line {line} is not. Retype that line.")
 

@@ -20,7 +20,7 @@ _OVERHANG_S = 0.25  # programs disagree a little on the length of a compressed r
 _QUICK_MP3 = {"compression_level": "7"}
 # Tags, the seams of MP3 files joined end to end, and the end of a recording that was cut off.
 _BAD_PACKETS_FORGIVEN, _BAD_SHARE_FORGIVEN = 2, 0.02
-_LOWEST_RATE = 2000  # below any speech; a packet would grow without bound as it is resampled
+_LOWEST_RATE = 1000  # below any speech; a packet would grow without bound as it is resampled
 
 
 class Recording(NamedTuple):
@@ -115,7 +115,7 @@ def save_mp3(path: Path, samples: np.ndarray, sample_rate: int) -> None:
 
 
 def _resampled(container: Any, sample_rate: int, name: str) -> Iterator[np.ndarray]:
-    resampler = av.AudioResampler("flt", "mono", sample_rate, frame_size=sample_rate)
+    resampler = av.AudioResampler("flt", None, sample_rate, frame_size=sample_rate)
     bad_packets = 0
     for packets, packet in enumerate(container.demux(container.streams.audio[0])):
         try:
@@ -131,15 +131,27 @@ def _resampled(container: Any, sample_rate: int, name: str) -> Iterator[np.ndarr
                 raise PhompError(
                     f"{name} has {frame.sample_rate} samples a second: too few for speech."
                 )
-            yield from (each.to_ndarray()[0] for each in resampler.resample(frame))
-    yield from (each.to_ndarray()[0] for each in resampler.resample(None))
+            yield from map(_mixed, resampler.resample(frame))
+    yield from map(_mixed, resampler.resample(None))
+
+
+def _mixed(frame: av.AudioFrame) -> np.ndarray:
+    """The channels' mean, or the loudest where they cancel. FFmpeg would drop the fourth of six."""
+    channels = frame.to_ndarray().reshape(frame.samples, -1).T.copy()
+    if len(channels) == 1:
+        return channels[0]
+    total, powers = channels.sum(axis=0), np.square(channels).sum(axis=1)
+    cancels = np.square(total).sum() < powers.sum() / 2
+    return channels[powers.argmax()] if cancels else total / len(channels)
 
 
 def _check(length: int, extremes: np.ndarray, sample_rate: int, name: str) -> None:
     if not length:
         raise PhompError(f"{name} is empty. Record a sentence or choose another file.")
     if length < MIN_DURATION_S * sample_rate:
-        raise PhompError(f"{name} is too short to hold a word. Record for a second or more.")
+        raise PhompError(
+            f"{name} is too short to hold a word. It needs {MIN_DURATION_S} s or more."
+        )
     spread = np.ptp(extremes)
     if not np.isfinite(spread):
         raise PhompError(f"{name} is damaged: some samples are not numbers. Export it again.")

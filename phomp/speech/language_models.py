@@ -17,7 +17,7 @@ from phomp.core.errors import PhompError
 from phomp.core.ngram import NgramModel
 from phomp.core.paths import ASSETS, StrPath, data_folder
 from phomp.core.progress import Progress, reported, silent
-from phomp.core.tables import read_lines
+from phomp.core.tables import read_sentences
 from phomp.speech.languages import primary_code
 from phomp.speech.normalize import Alphabet
 from phomp.speech.options import NGRAM_ORDERS, OPEN_VOCAB
@@ -44,7 +44,7 @@ def text_lines(text: Text) -> tuple[str, ...]:
     """The lines of a file, of a string of several lines, or of a list."""
     if isinstance(text, str) and "\n" in text:
         return tuple(text.splitlines())
-    return tuple(read_lines(text) if isinstance(text, str | os.PathLike) else text)
+    return tuple(read_sentences(text) if isinstance(text, str | os.PathLike) else text)
 
 
 def default_english(labels: tuple[str, ...]) -> LanguageModels:

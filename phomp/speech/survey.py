@@ -10,7 +10,7 @@ import pandas as pd
 
 from phomp.core.errors import PhompError
 from phomp.core.progress import Progress, reported, silent
-from phomp.core.tables import read_lines
+from phomp.core.tables import read_sentences
 from phomp.speech.corpus import load_corpus
 from phomp.speech.language_table import paper_languages
 from phomp.speech.measures import MEASURES
@@ -115,7 +115,7 @@ def survey(
 def _read_text(path: Path, name: str, tier: str | None, confined: bool) -> Text:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if not (os.path.isdir(path) or suffix in _CORPUS_SUFFIXES):  # noqa: PTH112 - as in existing_file
-        return Text(name, read_lines(path))
+        return Text(name, read_sentences(path))
     corpus = load_corpus(path, tier=tier, confined=confined)
     note = f"The transcripts of {len(corpus.clips):,} clips, from all splits."
     if skipped := corpus.skipped:

@@ -1,5 +1,6 @@
 """Read and write sets of pairs."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
@@ -7,11 +8,15 @@ from functools import cache
 from phomp.core.errors import PhompError
 from phomp.core.paths import ASSETS, StrPath
 from phomp.core.tables import Row, read_table, write_table
+from phomp.symbolism.inventory import shipped_inventory
 from phomp.symbolism.pairs import Context, MinimalPair, tidy
 
 SHIPPED_PAIRS = ASSETS / "pairs.tsv.gz"
 
 _LAYOUTS = [("pair",), ("control", "treatment"), ("sentence_good", "sentence_bad")]
+_MEANT_AS_CONTEXT = re.compile(
+    "(?<!wrong_)(?<!crossed_)context|sentence|frame|carrier|before|after"
+)
 _COLUMNS = (
     "id",
     "phonestheme",
@@ -54,11 +59,19 @@ def _read(path: StrPath) -> list[MinimalPair]:
     def borrowed(text: str | None) -> Context | None:
         return Context.parse(text) if text else None
 
+    spellings: dict[str, str] = {name.casefold(): name for name in shipped_inventory()}
+
+    @cache
+    def group(cell: str | None) -> str | None:
+        """Spreadsheets add capitals and long dashes, and take -ash for a formula."""
+        name = re.sub("[‐‑–—−]|^=-", "-", cell or "")
+        return spellings.setdefault(name.casefold(), name) or None
+
     def convert(row: Row) -> MinimalPair:
         return replace(
             _pair(row),
-            phonestheme=row.get("phonestheme") or row.get("group") or row.get("uid") or None,
-            treatment_phonestheme=row.get("treatment_phonestheme") or None,
+            phonestheme=group(row.get("phonestheme") or row.get("group") or row.get("uid")),
+            treatment_phonestheme=group(row.get("treatment_phonestheme")),
             wrong_context=borrowed(row.get("wrong_context")),
             crossed_context=borrowed(row.get("crossed_context")),
         )
@@ -71,15 +84,21 @@ def _pair(row: Row) -> MinimalPair:
         return MinimalPair.from_sentences(row["sentence_good"], row["sentence_bad"])
     if "control" not in row or "treatment" not in row:
         return MinimalPair.parse(row["pair"])
-    if "left" in row or "right" in row:
-        parts = (row.get(column, "") for column in ("left", "control", "treatment", "right"))
-        left, control, treatment, right = map(tidy, parts)
-        return MinimalPair(left, control, treatment, right)
-    if "{}" in row.get("context", ""):
-        words = f"{{{row['control']}/{row['treatment']}}}"
-        return MinimalPair.parse(row["context"].replace("{}", words))
+    left, right = (row.get(side, row.get(f"{side}_context")) for side in ("left", "right"))
+    if left is not None or right is not None:
+        parts = (left or "", row["control"], row["treatment"], right or "")
+        before, control, treatment, after = map(tidy, parts)
+        return MinimalPair(before, control, treatment, after)
+    contexts = {name: cell for name, cell in row.items() if cell and _MEANT_AS_CONTEXT.search(name)}
+    if framed := [cell for cell in contexts.values() if "{}" in cell]:
+        return MinimalPair.parse(
+            framed[0].replace("{}", f"{{{row['control']}/{row['treatment']}}}")
+        )
     if "{" in row.get("pair", ""):  # otherwise that column numbers the pairs
         return MinimalPair.parse(row["pair"])
-    if row.get("context") and " " not in row["control"] + row["treatment"]:
-        raise PhompError("The context needs a {} where the word goes.")
+    unread = [name for name, cell in contexts.items() if not cell.isdigit()]
+    if unread and " " not in row["control"] + row["treatment"]:
+        raise PhompError(
+            f"The {unread[0]} needs a {{}} where the word goes. Or name two columns left and right."
+        )
     return MinimalPair.from_sentences(row["control"], row["treatment"])

@@ -23,6 +23,7 @@ def build(tab: gr.Tab, *, local: bool) -> None:
         unrelated = gr.Checkbox(
             label="Leave out same-family pairs",
             info="-ash and -ick fit each other's contexts",
+            min_width=240,
             elem_id="benchmark-unrelated",
         )
     means = html(elem_id="benchmark-means", min_height=90)

@@ -13,7 +13,7 @@ from uuid import uuid4
 from phomp.core.errors import PhompError
 from phomp.core.paths import data_folder
 from phomp.core.progress import Progress
-from phomp.core.tables import read_lines
+from phomp.core.tables import read_sentences
 from phomp.ui import limits, uploads
 from phomp.ui.common import LAB, check_offered, import_libraries, render, scratch_folder
 from phomp.ui.offered import speech_models
@@ -122,7 +122,7 @@ class Bench:
         uploads.check_present(setup["text"], setup["lm"])
         limits.check_ngram_file(setup["lm"], local=local)
         if setup["text"]:
-            setup["text"] = limits.checked_text(read_lines(setup["text"]), local=local)
+            setup["text"] = limits.checked_text(read_sentences(setup["text"]), local=local)
         found = evaluate(corpus, Setup(**setup, store=local), self.folder, progress)
         if not local:  # the server's folders mean nothing on the visitor's computer
             used = found.settings

@@ -147,6 +147,9 @@ def _corpus_step(bench: gr.State, *, local: bool) -> list[Any]:
 
     if not local:
         upload.upload(unpack_until_closed, bench, **AT_ONCE)
+    # Of a zip and a path, the later one counts.
+    upload.upload(lambda: "", None, typed, **AT_ONCE)
+    typed.input(lambda: None, None, upload, **AT_ONCE)
     summing: dict[str, Any] = {"fn": summarise, "inputs": [bench, *controls], "outputs": about}
     chosen = [upload.change, typed.submit, typed.blur]
     listed = gr.on(

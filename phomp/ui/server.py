@@ -118,7 +118,7 @@ def launch(
             server_port=port,
             app_kwargs=plain_pages,
             theme=_theme(),
-            head=f"<style>{stylesheet('shared.css', 'app.css')}</style>",
+            head=_head(),
             favicon_path=STATIC / "icon.svg",
             max_threads=_THREADS,
             footer_links=[],
@@ -143,6 +143,11 @@ def _study_pages(settings: Settings, secret: str | None) -> dict[str, Any]:
     routes = study_page.routes(host) + (researcher_page.routes(host, secret) if secret else [])
     gate = Middleware(study_page.Gate, host, {route.path for route in routes})
     return {"routes": routes, "middleware": [gate] if settings.recruitment == "prolific" else []}
+
+
+def _head() -> str:
+    script = (STATIC / "recordings.js").read_text("utf-8")
+    return f"<style>{stylesheet('shared.css', 'app.css')}</style><script>{script}</script>"
 
 
 def _theme() -> gr.Theme:

@@ -14,7 +14,7 @@ import numpy as np
 
 from phomp.core.errors import PhompError
 from phomp.core.progress import Progress
-from phomp.core.tables import read_lines
+from phomp.core.tables import read_sentences
 from phomp.speech.emissions import Emissions
 from phomp.speech.options import DECODER_NAMES, Engine, Precision, Weights
 from phomp.speech.settings import Settings
@@ -53,7 +53,7 @@ class Order:
         """A `Transcriber`'s text and models: those on the page, or else a settings file's."""
         saved = self.tuned.arguments if self.tuned else {}
         pasted = (self.pasted or "").strip().splitlines()
-        lines = pasted + read_lines(self.text_file) if self.text_file else pasted
+        lines = pasted + read_sentences(self.text_file) if self.text_file else pasted
         lm_file = self.lm_file or (saved.get("lm") if local else None)
         limits.check_ngram_file(lm_file, local=local)
         return {
@@ -184,7 +184,9 @@ class Desk:
         if not (shown := self.shown) or name not in shown.lineup.decoders:
             return ""
         decoder, transcript = shown.lineup.decoders[name], shown.transcripts[name]
-        found = reasons(decoder, shown.transcripts["greedy"].text, transcript.text)
+        greedy, beam = (shown.transcripts[each].text for each in ("greedy", "beam"))
+        found = reasons(decoder, greedy, transcript.text)
+        by_sound = reasons(shown.lineup.decoders["beam"], greedy, beam)
         return render(
             "why.html",
             name=name,
@@ -193,6 +195,7 @@ class Desk:
                 (each, excerpt_of_changes(transcript.text, each.text)) for each in transcript.n_best
             ],
             reasons=list(islice(found, _REASONS_SHOWN)),
+            by_sound={(each.before, each.after) for each in by_sound},
             has_more=next(found, None) is not None,
         )
 

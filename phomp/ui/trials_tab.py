@@ -100,6 +100,10 @@ def _tally(class_code: str | None) -> str:
         counted = classroom.tally(class_code or "")
     except PhompError as error:
         return problem(error)
-    return render(
-        "tally.html", tally=counted, code=(class_code or "").strip(), paper=PAPER_ACCURACY
-    )
+    code, interval = (class_code or "").strip(), None
+    if counted.total.answers:
+        import_libraries(("core.stats",))
+        from phomp.core.stats import wilson
+
+        interval = wilson(counted.total.share, counted.total.answers)
+    return render("tally.html", tally=counted, interval=interval, code=code, paper=PAPER_ACCURACY)

@@ -1,5 +1,6 @@
 """The app as a Space serves it, through its API and in a browser."""
 
+import gzip
 import shutil
 import time
 import zipfile
@@ -86,6 +87,36 @@ def test_a_recording_goes_when_its_last_page_closes_and_the_lab_is_off(space, op
         first.get_by_role("tab", name=name).click()
     expect(first.get_by_text("has not turned these jobs on")).to_be_visible()
     assert is_deleted(space)
+
+
+def test_uploads_that_would_fill_the_memory_or_crash_kenlm_are_refused(space, open_page, tmp_path):
+    (tmp_path / "text.gz").write_bytes(gzip.compress(b"ha\n" * 10**7))
+    (tmp_path / "lm.bin").write_bytes(b"mmap lm http://kheafield.com/code format version 5")
+    page = open_page(space.url)
+    page.get_by_role("tab", name="Speech").click()
+    page.get_by_role("button", name="Your own text").click()
+    for where, file, message in (
+        ("speech-lm", "lm.bin", "no KenLM binaries"),
+        ("speech-text-file", "text.gz", "unpacks to more than 25 MB"),
+    ):
+        upload(page, where, tmp_path / file)
+        page.get_by_role("button", name="Clean speech").click()
+        expect(page.locator("#speech-results")).to_contain_text(message)
+
+
+def test_a_long_job_holds_up_neither_another_visitor_nor_the_study(space, open_page, client):
+    busy = open_page(space.url)
+    busy.get_by_role("tab", name="Research").click()
+    busy.get_by_role("button", name="Run another model").click()
+    busy.fill("#benchmark-count input[type=number]", "20")
+    busy.click("#benchmark-run")
+    expect(status := busy.locator("#benchmark-run-status")).to_contain_text("Scoring with")
+    assert client.predict(PAIR, api_name="/score")["gloss_control"] < 0
+    participant = open_page(f"{space.url}study?id=meanwhile")
+    participant.click("#consent")
+    expect(participant.locator("#progress")).to_contain_text("Trial 1")
+    busy.click("#benchmark-run-cancel")
+    expect(status).to_contain_text("Cancelled.")  # so it was still running
 
 
 def test_a_measured_zip_leaves_no_recording(tmp_path):

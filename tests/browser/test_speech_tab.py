@@ -1,5 +1,6 @@
 import re
 
+import av
 import numpy as np
 import soundfile
 from playwright.sync_api import expect
@@ -49,6 +50,27 @@ def test_an_example_differs_until_alpha_is_zero_with_no_new_acoustic_pass(visit)
     page.locator("#speech-audio").get_by_label("Clear", exact=True).click()
     expect(page.locator("#transcript-greedy")).to_have_count(0)
     expect(page.locator("#speech-reference textarea")).to_have_value("")
+
+
+def test_a_video_is_transcribed_whether_chosen_or_dropped(visit, tmp_path):
+    samples, rate = soundfile.read(CLEAR, dtype="float32")
+    frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
+    frame.sample_rate = rate
+    with av.open(str(file := tmp_path / "talk.webm"), "w") as container:
+        stream = container.add_stream("libopus", 48_000, layout="mono")
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    page = visit("Speech")
+    upload(page, "speech-audio", file)
+    page.locator("#speech-audio").get_by_label("Clear", exact=True).click()
+    drop = """(box, bytes) => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File([Uint8Array.from(bytes)], "a.webm", { type: "video/webm" }));
+      box.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+    }"""
+    page.get_by_text("Drop Audio Here").evaluate(drop, list(file.read_bytes()))
+    expect(page.locator("#speech-audio").get_by_label("Clear", exact=True)).to_be_visible()
+    page.click("#speech-run")
+    expect(page.locator("#transcript-5-gram")).to_have_text(SAID)
 
 
 def test_the_microphone(visit):

@@ -70,6 +70,15 @@ def test_a_whole_study_and_its_results(visit, answers_of):
     accuracy = trials.query("kind == 'trial'").chose_control.mean()
     expect(desk.locator("#study-headline")).to_contain_text(f"{accuracy:.3f}")
     expect(desk.locator(".js-plotly-plot")).to_have_count(2)
+    slow = desk.locator("#study-models tr", has_text="Tiny-character")
+    desk.route("**/score", lambda route: None)  # the step never ends
+    slow.get_by_role("button").click()
+    desk.click("#stop")
+    expect(desk.locator("#scoring")).to_be_hidden()
+    expect(desk.get_by_role("alert")).to_be_hidden()
+    desk.unroute("**/score")
+    slow.get_by_role("button").click()
+    expect(slow.locator("td")).to_have_count(3)
     desk.get_by_role("button", name="Calculate").click()
     expect(desk.locator("#needed")).to_contain_text("210 people")
     with desk.expect_download() as download:

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 from phomp.core.encodings import GZIP_SIGNATURE, SizeLimit
 from phomp.core.errors import PhompError, excerpt
 from phomp.core.paths import StrPath, data_folder, existing_file
+from phomp.core.tables import TABLE_SUFFIXES
 from phomp.speech.corpus.files import MAX_DEPTH, is_litter
-from phomp.speech.corpus.manifests import TABLE_SUFFIXES
 from phomp.speech.corpus.samples import file_digest
 from phomp.speech.corpus.tiers import TIER_SUFFIXES
 from phomp.speech.corpus.transcripts import TEXT_SUFFIXES

@@ -113,6 +113,10 @@ def _read(files: CorpusFiles, tier: str | Sequence[str]) -> Reading:
     transcripts = read_transcripts(files, tier)
     if tables.found:
         transcripts.notes.append("No table here gives a clip, so the transcript files are read.")
+    elif not transcripts.has_clips:
+        reason = "It has no header with a path and a sentence column."
+        unnamed = files.with_suffix(".csv", ".tsv")
+        transcripts.found[:0] = [Skipped(files.name(table), reason) for table in unnamed]
     return tables if tables.found and not transcripts.has_clips else transcripts
 
 

@@ -6,11 +6,22 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from phomp.core.encodings import shared_code_page
-from phomp.core.errors import PhompError, excerpt
-from phomp.core.tables import EmptyTableError, Layout, Row, has_columns, read_table
+from phomp.core.errors import PhompError
+from phomp.core.tables import (
+    JSON_SUFFIXES,
+    SENTENCE_COLUMNS,
+    TABLE_SUFFIXES,
+    EmptyTableError,
+    Layout,
+    Row,
+    first_cell,
+    has_columns,
+    read_table,
+)
 from phomp.speech.corpus.files import CorpusFiles
 from phomp.speech.corpus.records import Clip, Listed, Reading, Skipped, stretch_id
 from phomp.speech.corpus.splits import folder_split, named_split
+from phomp.speech.corpus.stretches import stretch_of, time_columns
 
 # Where a table has several of a column's names, the first one here counts.
 _PATH = (
@@ -18,24 +29,13 @@ _PATH = (
     *("file_path", "filepath", "filename", "wav_filename", "wav_path", "wav_file", "audio"),
     *("wav", "file", "recording", "clip"),
 )
-_TEXT = (
-    *("sentence", "transcription", "transcript", "text", "normalized_text", "raw_text"),
-    *("utterance", "reference"),
-)
-_SPEAKER = ("speaker", "speaker_id", "client_id", "spk_id", "spk", "participant")
+_SPEAKER = ("speaker", "speaker_id", "speaker_name", "client_id", "spk_id", "spk", "participant")
 _SPLIT = ("split", "subset", "partition", "set")
-_START = ("start", "start_s", "start_time", "begin", "begin_time", "offset")
-_END = ("end", "end_s", "end_time", "stop")
-_LAYOUT: Layout = (_PATH, _TEXT)
-_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-TABLE_SUFFIXES = (".tsv", ".csv", *_JSON_SUFFIXES)
+_LAYOUT: Layout = (_PATH, SENTENCE_COLUMNS)
 _RESULTS = ("decoder", "hypothesis")
 _FILE_NAME = re.compile(r"\S\.(?:txt|lab|textgrid|eaf|trs|cha|srt|vtt|docx?|odt|rtf|pdf)$", re.I)
 # Common Voice's lists of clips that were rejected or never checked.
 _UNCHECKED = ("invalidated", "other")
-_TIME = re.compile(
-    r"(?:(?:(\d{1,3}):)?(\d{1,3}):)?((?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d\d?)?)"
-)
 
 
 def read_tables(files: CorpusFiles) -> Reading:
@@ -44,7 +44,9 @@ def read_tables(files: CorpusFiles) -> Reading:
         code_page = shared_code_page([files.path])
         rows = _rows(files.path, code_page)
         return Reading(list(_clips(files.path, rows, files)), [], code_page)
-    tables = [file for file in files.with_suffix(*TABLE_SUFFIXES) if _lists(file)]
+    # Excel saves Unicode text as a .txt.
+    loose_texts = [file for file in files.with_suffix(".txt") if not files.recording_of(file)]
+    tables = list(filter(_lists, [*files.with_suffix(*TABLE_SUFFIXES), *loose_texts]))
     code_page = shared_code_page(tables)
     found: list[Listed | Skipped] = []
     read, notes = [], []
@@ -60,7 +62,7 @@ def read_tables(files: CorpusFiles) -> Reading:
             notes.append(f"{files.name(table)} has no rows.")
             continue
         if named_split(table.stem):
-            links.update(_cell(row, _PATH) for row in rows)
+            links.update(first_cell(row, _PATH) for row in rows)
         found += _clips(table, rows, files)
         read.append(files.name(table))
     return Reading(found, [f"Read from {', '.join(read)}.", *notes] if read else notes, code_page)
@@ -74,7 +76,7 @@ def _lists(table: Path) -> bool:
 
 def _left_out(table: Path, name: str, used: set[str], code_page: str | None) -> list[str]:
     try:
-        links = set(read_table(table, [(_PATH,)], lambda row: _cell(row, _PATH), code_page))
+        links = set(read_table(table, [(_PATH,)], lambda row: first_cell(row, _PATH), code_page))
     except PhompError:
         return [f"{name} is left out, as the tables of splits are read."]
     count = len(links - used - {""})
@@ -84,9 +86,9 @@ def _left_out(table: Path, name: str, used: set[str], code_page: str | None) -> 
 
 def _rows(table: Path, code_page: str | None) -> list[Row]:
     # A line of JSON names its own columns, so one without text lacks that column.
-    is_json = table.suffix.lower() in _JSON_SUFFIXES
+    is_json = table.suffix.lower() in JSON_SUFFIXES
     rows = read_table(table, [(_PATH,) if is_json else _LAYOUT], dict, code_page)
-    if not any(name in row for row in rows for name in _TEXT):
+    if not any(name in row for row in rows for name in SENTENCE_COLUMNS):
         raise PhompError(f"{table.name} has no transcripts. Give them under the name “text”.")
     return rows
 
@@ -95,54 +97,26 @@ def _clips(table: Path, rows: list[Row], files: CorpusFiles) -> Iterator[Listed 
     relative = PurePosixPath(files.name(table))
     table_split = named_split(table.stem) or folder_split(relative)
     for number, row in enumerate(rows, 1):
-        link = _cell(row, _PATH)
+        link = first_cell(row, _PATH)
         name = str(relative.parent / link.replace("\\", "/"))
         if not link:
             yield Skipped(f"{relative}, row {number}", "It names no recording.")
             continue
-        if _FILE_NAME.search(text := _cell(row, _TEXT)):
+        if _FILE_NAME.search(text := first_cell(row, SENTENCE_COLUMNS)):
             yield Skipped(f"{relative}, row {number}", "Its text is a file's name, not the words.")
             continue
+        times = time_columns(tuple(row))
         try:
-            start_s, end_s = _stretch(row)
+            start_s, end_s = stretch_of(row, times)
         except PhompError as error:
             yield Skipped(f"{name}, row {number}", str(error))
             continue
         clip_id = stretch_id(name, start_s, end_s)
         if not (path := files.linked(link, table.parent)):
-            yield Skipped(clip_id, "Its recording is missing.")
+            yield Skipped(
+                clip_id, "Its recording is missing. Put that beside the table, or in clips/."
+            )
             continue
-        clip = Clip(clip_id, path, text, _cell(row, _SPEAKER), "train", start_s, end_s)
-        label = _cell(row, _SPLIT)
+        clip = Clip(clip_id, path, text, first_cell(row, _SPEAKER), "train", start_s, end_s)
+        label = first_cell(row, _SPLIT)
         yield Listed(clip, label if named_split(label) else table_split or label)
-
-
-def _cell(row: Row, names: tuple[str, ...]) -> str:
-    return next((row[name] for name in names if name in row), "")
-
-
-def _stretch(row: Row) -> tuple[float | None, float | None]:
-    start, end = _cell(row, _START), _cell(row, _END)
-    if not start and not end:
-        return None, None
-    start_s = _seconds(start or "0")
-    if end:
-        end_s = _seconds(end)
-    elif duration := row.get("duration"):
-        end_s = start_s + _seconds(duration)
-    else:
-        return start_s, None
-    if end_s <= start_s:
-        raise PhompError("It does not end after it starts.")
-    return start_s, end_s
-
-
-def _seconds(cell: str) -> float:
-    """
-    >>> _seconds("2,5"), _seconds("01:02:03.5"), _seconds("5.0E-01")
-    (2.5, 3723.5, 0.5)
-    """
-    if not (time := _TIME.fullmatch(cell)):
-        raise PhompError(f"{excerpt(cell)} is not a time. Write seconds, or h:mm:ss.")
-    hours, minutes, seconds = (float(part.replace(",", ".")) for part in time.groups("0"))
-    return 3600 * hours + 60 * minutes + seconds

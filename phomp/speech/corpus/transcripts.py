@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from phomp.core.encodings import read_text, shared_code_page
 from phomp.core.errors import PhompError, excerpt
 from phomp.speech.corpus.files import MEDIA_FOLDERS, MEDIA_SUFFIXES, CorpusFiles, name_key
 from phomp.speech.corpus.records import Clip, Listed, Reading, Skipped, stretch_id
 from phomp.speech.corpus.splits import folder_split, named_split
-from phomp.speech.corpus.tiers import TIER_SUFFIXES, Annotation, read_annotation
+from phomp.speech.corpus.tiers import TIER_SUFFIXES, Annotation, Tier, read_annotation
 
 TEXT_SUFFIXES = (".lab", ".txt")
 _TIERS_NAMED = 40
@@ -62,7 +62,7 @@ def _tier_clips(
     chosen = set(names := tier_names(annotations))
     if names and (tier or max(map(len, its_names.values())) > 1):
         chosen = _chosen_tiers(names, tier)
-    read: set[tuple[Path, str]] = set()
+    read: dict[tuple[Path, str], tuple[Path, str]] = {}
     for file, annotation in annotations.items():
         recording, origin_s = recordings[file]
         tiers = [each for each in annotation.tiers if each.name in chosen]
@@ -70,7 +70,14 @@ def _tier_clips(
             reason = "It has no text on a chosen tier." if recording else _NO_RECORDING
             yield Skipped(files.name(file), reason)
             continue
-        if read.issuperset(its_tiers := {(recording, each.name) for each in tiers}):
+        its_tiers = {(recording, each.name): (file, _wording(each)) for each in tiers}
+        if its_tiers.keys() <= read.keys():
+            for key, (_, wording) in its_tiers.items():
+                if read[key][1] != wording:
+                    raise PhompError(
+                        f"{files.name(read[key][0])} and {files.name(file)} differ on the tier "
+                        f"{excerpt(key[1])} of one recording. Keep only the corrected one."
+                    )
             yield Skipped(files.name(file), "Another file has the same tiers for its recording.")
             continue
         used.add(recording)
@@ -85,6 +92,10 @@ def _tier_clips(
                 else:
                     stretch = (origin_s + start_s, origin_s + end_s)
                     yield _listed(file, recording, text, files, speaker, *stretch)
+
+
+def _wording(tier: Tier) -> str:
+    return " ".join(word for *_, text in sorted(tier.intervals) for word in text.split())
 
 
 def _text_clips(
@@ -118,14 +129,16 @@ def _chosen_tiers(names: list[str], tier: str | Sequence[str]) -> set[str]:
     fault = f"No tier named {unknown[0]} has text" if unknown else "Several tiers have text"
     listing = ", ".join(map(excerpt, names[:_TIERS_NAMED])) + "…" * (len(names) > _TIERS_NAMED)
     raise PhompError(
-        f"{fault}. Choose the tier with the transcript (--tier), or one for each speaker "
-        f"with commas between them: {listing}."
+        f"{fault}. Choose the tier with the transcript, or one for each speaker "
+        f"(in a command, --tier Ana,Ben): {listing}."
     )
 
 
 def _recording(file: Path, annotation: Annotation, files: CorpusFiles) -> tuple[Path | None, float]:
     for link, origin_s in annotation.media.items():
         if found := files.linked(link, file.parent):
+            if not found.is_relative_to(files.root):  # a copy beside the file comes first
+                found = files.linked(PureWindowsPath(link).name, file.parent) or found
             return found, origin_s
     return files.recording_of(file), next(iter(annotation.media.values()), 0.0)
 

@@ -17,7 +17,6 @@ from phomp.symbolism.benchmark import paper
 from phomp.symbolism.benchmark.result import Result
 from phomp.symbolism.benchmark.summary import ALL, EVERY_PAIR, PAPERS_22, margins
 
-OWN_PEOPLE = "People (your study)"
 MEASURE_PAIRS = (*paper.MEASURE_CORRELATIONS, ("gloss", "wrong_gloss"), ("crossed", "wrong_gloss"))
 _ANSWERS = {"1": 1.0, "true": 1.0, "yes": 1.0, "0": 0.0, "false": 0.0, "no": 0.0}
 
@@ -32,6 +31,11 @@ class Comparison:
 
     def with_people(self, path: StrPath) -> Self:
         return replace(self, people=load_people(path, self.by_model("n").index))
+
+    @property
+    def own_people(self) -> list[str]:
+        """The gloss table's column for the user's study, if it has one."""
+        return [] if self.people is None else [str(self.people.name)]
 
     def item_margins(self, group: str, measure: str) -> pd.DataFrame:
         """One group's pairs, indexed by context and words. Those that most results scored lead."""
@@ -54,7 +58,7 @@ class Comparison:
         """Table 4: our gloss scores, then the user's people, then the paper's columns."""
         ours = self.by_model("gloss")
         if self.people is not None:
-            ours[OWN_PEOPLE] = self.people
+            ours[self.people.name] = self.people
         return ours.join(paper.gloss_scores()).dropna(axis=1, how="all")
 
     def agreement(self, first: str, second: str, over: str) -> Estimate:
@@ -89,7 +93,7 @@ class Comparison:
 def load_people(path: StrPath, phonesthemes: Iterable[str]) -> pd.Series:
     """Accuracy by phonestheme, from a table of it or from a study's trials."""
     known = {name.casefold(): name for name in phonesthemes}
-    values = defaultdict(list)
+    values, simulated = defaultdict(list), set()
 
     def add(row: Row) -> None:
         is_scored = row.get("kind", "trial").lower() == "trial" and row.get("context") != "crossed"
@@ -97,12 +101,14 @@ def load_people(path: StrPath, phonesthemes: Iterable[str]) -> pd.Series:
         if is_scored and is_kept:
             if (name := known.get(row["phonestheme"].casefold())) is None:
                 raise PhompError(f"{excerpt(row['phonestheme'])} is no phonestheme of the pairs.")
+            simulated.add(_ANSWERS.get(row.get("simulated", "").lower()))
             values[name].append(_share(row.get("chose_control") or row.get("accuracy", "")))
 
     read_table(path, [("phonestheme", "chose_control"), ("phonestheme", "accuracy")], add)
     if not values:
         raise PhompError("The study's table has no scored trials.")
-    return pd.Series({name: sum(each) / len(each) for name, each in values.items()})
+    label = "Simulated participants" if any(simulated) else "People (your study)"
+    return pd.Series({name: sum(each) / len(each) for name, each in values.items()}, name=label)
 
 
 def _share(cell: str) -> float:
