@@ -1,5 +1,6 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phomp import MinimalPair, PhompError, Scorer, load_pairs
+from phomp.core.threads import side_by_side
 from phomp.symbolism.pairs import EXAMPLE
 from phomp.symbolism.prefix_tree import pack
+from phomp.symbolism.scoring import explain_with_each
 
 AWKWARD = [
     EXAMPLE,
@@ -120,3 +123,25 @@ def test_the_cache_keeps_within_its_budget(tiny_causal, monkeypatch):
     monkeypatch.setenv("PHOMP_MODEL_CACHE_GB", "0.0001")
     Scorer(tiny_causal("opt"))
     assert Scorer(tiny_causal("gpt2"))._model is not first
+
+
+def test_models_side_by_side_read_as_they_do_alone(tiny_causal):
+    pair, threads = MinimalPair.parse("The {glim/snim} shone."), torch.get_num_threads()
+    models = [
+        "tiny-character",
+        "no such/model",
+        "tiny-subword",
+        tiny_causal("gpt2"),
+        "tiny-phoneme",
+    ]
+    for name, found in zip(models, explain_with_each(pair, models), strict=True):
+        if " " in name:
+            assert "neither a folder nor a model" in str(found)
+        else:
+            alone = Scorer(name).explain(pair)
+            assert (found.model, found.gloss.margin) == (
+                name,
+                pytest.approx(alone.gloss.margin, abs=1e-4),
+            )
+    assert side_by_side([torch.get_num_threads] * 3, [1] * 3) == [max(threads // 2, 1)] * 3
+    assert ThreadPoolExecutor().submit(torch.get_num_threads).result() == threads

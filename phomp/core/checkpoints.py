@@ -112,6 +112,13 @@ def locate(name: str, progress: Progress = silent, *, needs_tokenizer: bool = Tr
     return checkpoint
 
 
+def is_at_hand(name: str) -> bool:
+    """Whether a model would load with no download."""
+    if name.count("/") == 1 and _HUB_NAME.fullmatch(name) and not Path(name).is_dir():
+        return _cached(name, needs_tokenizer=True) is not None
+    return (MODELS / name / "config.json").is_file()
+
+
 @cache
 def _shipped(name: str) -> Checkpoint:
     weights = (MODELS / name / _WEIGHT_FILES[0]).read_bytes()

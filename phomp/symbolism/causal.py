@@ -27,6 +27,7 @@ class CausalModel:
     def __init__(self, checkpoint: Checkpoint, network: Any) -> None:
         self.checkpoint = checkpoint
         self._device = network.device
+        self.parameters: int = network.num_parameters()
         config = network.config.get_text_config()
         self.max_tokens: int | None = getattr(config, "max_position_embeddings", None)
         self.unit: str | None = getattr(config, "phomp_unit", None)  # from phomp pretrain
@@ -83,6 +84,7 @@ class CausalModel:
 
     @torch.inference_mode()
     def _run_tree(self, tree: Tree) -> Iterator[tuple[Tokens, np.ndarray]]:
+        tree.round_up()
         states = self._network(
             input_ids=torch.tensor([tree.tokens], device=self._device),
             position_ids=torch.tensor([tree.depths], device=self._device),

@@ -33,6 +33,12 @@ class Tree:
     paths: dict[Tokens, list[int]] = field(default_factory=dict)
     """For each sequence, the nodes that predict its second token, its third, and so on."""
 
+    def round_up(self) -> None:
+        """Add idle nodes. oneDNN compiles anew for each size, which costs more than one pair."""
+        idle = [0] * (-len(self.tokens) % (4 if len(self.tokens) < 48 else 16))
+        self.tokens += idle
+        self.depths += idle
+
     def blocks(self, device: torch.device) -> Blocks:
         """A run of nodes needs only itself and its first node's ancestors: no square mask."""
         depth = max(self.depths)

@@ -2,9 +2,10 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,8 @@ import pandas as pd
 from phomp.core import hub
 from phomp.core.errors import PhompError, excerpt
 from phomp.core.paths import StrPath
-from phomp.core.progress import Progress, silent
+from phomp.core.progress import Progress, reported, silent
+from phomp.core.threads import side_by_side
 from phomp.symbolism.causal import CAUSAL_MODELS
 from phomp.symbolism.pairs import MinimalPair, Sentence
 from phomp.symbolism.phonemes import SEPARATOR, pronounce, require_phonemizer
@@ -26,6 +28,9 @@ from phomp.symbolism.scores import (
     model_label,
 )
 
+T = TypeVar("T")
+
+_SMALL_PARAMETERS = 200_000_000
 _SENTENCES_AT_ONCE = 4096
 _REPORT_EVERY = 64
 
@@ -45,7 +50,7 @@ class Scorer:
     def __init__(self, model: StrPath = DEFAULT_MODELS[0], *, progress: Progress = silent) -> None:
         self.name = os.fspath(model).strip()
         self._model = hub.load(CAUSAL_MODELS, self.name, progress)
-        self.checkpoint = self._model.checkpoint
+        self.checkpoint, self.parameters = self._model.checkpoint, self._model.parameters
         if self._model.unit == "phoneme":
             require_phonemizer()
 
@@ -141,3 +146,30 @@ class Scorer:
             right_start = sum(start < word_end for start, _ in offsets)
             encoded.append(_Encoded(tokens, [end for _, end in offsets], word_start, right_start))
         return encoded
+
+
+def explain_with_each(
+    pair: MinimalPair, models: Sequence[str], progress: Progress = silent
+) -> list[Explanation | PhompError]:
+    """For each model its reading of the pair, or its fault, which spoils no other's."""
+
+    def attempt(job: Callable[..., T], *arguments: Any, **options: Any) -> T | PhompError:
+        try:
+            return job(*arguments, **options)
+        except PhompError as error:
+            return error
+
+    found: dict[str, Explanation | PhompError] = {}
+    waiting: list[Scorer] = []
+    for name in reported(models, progress, "Scoring"):
+        scorer = attempt(Scorer, name, progress=progress)
+        if isinstance(scorer, PhompError):
+            found[name] = scorer
+        elif scorer.parameters > _SMALL_PARAMETERS:  # at once, so that the cache may drop it
+            found[name] = attempt(scorer.explain, pair)
+        else:
+            waiting.append(scorer)
+    jobs = [partial(attempt, scorer.explain, pair) for scorer in waiting]
+    read = side_by_side(jobs, [scorer.parameters for scorer in waiting])
+    found |= {scorer.name: each for scorer, each in zip(waiting, read, strict=True)}
+    return [found[name] for name in models]

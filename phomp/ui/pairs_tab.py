@@ -8,7 +8,7 @@ from typing import Any
 import gradio as gr
 
 from phomp.core.errors import PhompError
-from phomp.core.progress import Progress, reported
+from phomp.core.progress import Progress
 from phomp.symbolism.inventory import shipped_inventory, telling_phonestheme
 from phomp.symbolism.pair_files import shipped_by_phonestheme
 from phomp.symbolism.pairs import EXAMPLE, MinimalPair
@@ -68,15 +68,11 @@ def build(app: gr.Blocks, *, local: bool) -> None:
         names = _model_names(values[models] or [], values[others] or "", local=local)
         import_libraries(SCORING, progress)
         from phomp.charts.pairs import margins
-        from phomp.symbolism.scoring import Scorer
+        from phomp.symbolism.scoring import explain_with_each
 
-        read: list[Explanation] = []
-        faults = []
-        for name in reported(names, progress, "Scoring"):
-            try:
-                read.append(Scorer(name, progress=progress).explain(pair))
-            except PhompError as error:
-                faults.append(str(error))
+        found = explain_with_each(pair, names, progress)
+        read = [each for each in found if isinstance(each, Explanation)]
+        faults = [str(each) for each in found if isinstance(each, PhompError)]
         yield {results: render("pair_results.html", pair=pair, explanations=read, faults=faults)}
         # The figure takes a while to make and to draw.
         yield {chart: gr.Plot(margins(pair, read) if read else None, visible=bool(read))}

@@ -2,8 +2,6 @@
 
 import os
 import sys
-import threading
-from functools import cache
 from typing import Any
 
 import gradio as gr
@@ -25,15 +23,12 @@ from phomp.ui import (
     study_page,
     trials_tab,
     uploads,
+    warm_up,
 )
-from phomp.ui.benchmark_shelf import prepare_opening_view
 from phomp.ui.common import (
     AT_ONCE,
-    SCORING,
-    SPEECH,
     STATIC,
     html,
-    import_libraries,
     render,
     stylesheet,
 )
@@ -72,22 +67,8 @@ def build(*, local: bool, has_secret: bool = False) -> gr.Blocks:
                         lab_page.build(local=local)
         if not local:
             uploads.delete_after_use(app)
-        app.load(lambda: _start_warming_up(), **AT_ONCE)
+        app.load(lambda: warm_up.start(), **AT_ONCE)
     return app
-
-
-@cache
-def _start_warming_up() -> None:
-    """Once, when the first page is up and its visitor is reading it."""
-    threading.Thread(target=_warm_up, daemon=True).start()
-
-
-def _warm_up() -> None:
-    prepare_opening_view()
-    import_libraries((*SCORING, *SPEECH))
-    from phomp.speech.search.engine import warm_up
-
-    warm_up()
 
 
 def launch(
