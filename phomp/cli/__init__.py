@@ -9,6 +9,7 @@ import typer
 from phomp.cli import adapt, evaluate, hosting, pretrain, sparsity, speech, study, symbolism
 from phomp.cli.console import note
 from phomp.core.errors import PhompError
+from phomp.core.garbage import collect_less
 
 commands = typer.Typer(
     help="Sound symbolism in language models, and n-grams in CTC speech recognition.",
@@ -42,6 +43,7 @@ commands.add_typer(study.commands, name="study")
 
 
 def main(arguments: list[str] | None = None) -> None:
+    collect_less()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # on Windows a pipe has a code page
     try:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TypeVar
 from phomp.core.encodings import read_start, read_text
 from phomp.core.errors import PhompError
 from phomp.core.paths import StrPath, existing_file, replacing
-from phomp.core.progress import Progress, silent
+from phomp.core.progress import Progress, reported, silent
 from phomp.core.table_rows import Fault, Layout, Row, inert, is_table, numbered_rows
 
 if TYPE_CHECKING:
@@ -96,30 +96,48 @@ def has_columns(path: Path, layouts: Sequence[Layout]) -> bool:
 
 def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write CSV, or TSV or JSON Lines where the name says so; a name ending in .gz is gzipped."""
-    name = Path(path).name.lower()
-    kind = Path(name.removesuffix(".gz")).suffix
-    text = io.StringIO()
-    if kind == ".jsonl":
-        for row in rows:
-            print(json.dumps(dict(zip(header, row, strict=True)), ensure_ascii=False), file=text)
+    if _kind(path) == ".jsonl":
+        objects = (dict(zip(header, row, strict=True)) for row in rows)
+        _save(path, "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in objects))
     else:
-        writer = csv.writer(text, delimiter="\t" if kind == ".tsv" else ",", lineterminator="\n")
-        writer.writerow(header)
-        writer.writerows([inert(cell) for cell in row] for row in rows)
+        _save_csv(path, header, (map(inert, row) for row in rows))
+
+
+def write_frame(path: StrPath, frame: "pd.DataFrame", progress: Progress = silent) -> None:
+    """As CSV or TSV. A column of numbers is taken whole."""
+
+    def cells(column: "pd.Series") -> Iterable[object]:
+        if column.dtype.kind in "biuf":
+            return column.astype(object).mask(column.isna(), "").tolist()
+        return map(inert, column.tolist())
+
+    def rows() -> Iterator[tuple]:
+        starts = range(0, len(frame), _ROWS_AT_ONCE)
+        for start in reported(starts, progress, f"Writing {Path(path).name}"):
+            part = frame.iloc[start : start + _ROWS_AT_ONCE]
+            yield from zip(*(cells(column) for _, column in part.items()), strict=True)
+
+    _save_csv(path, list(frame.columns), rows())
+
+
+def _save_csv(path: StrPath, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t" if _kind(path) == ".tsv" else ",", lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(rows)
+    _save(path, text.getvalue())
+
+
+def _save(path: StrPath, text: str) -> None:
+    name = Path(path).name.lower()
     # Without a byte-order mark, Excel reads a CSV file in the local code page.
-    needs_mark = name.endswith(".csv") and not text.getvalue().isascii()
-    data = text.getvalue().encode("utf-8-sig" if needs_mark else "utf-8")
+    data = text.encode("utf-8-sig" if name.endswith(".csv") and not text.isascii() else "utf-8")
     with replacing(path) as draft:
         draft.write_bytes(gzip.compress(data, mtime=0) if name.endswith(".gz") else data)
 
 
-def write_frame(path: StrPath, frame: "pd.DataFrame", progress: Progress = silent) -> None:
-    def rows() -> Iterator[tuple]:
-        for start in range(0, len(frame), _ROWS_AT_ONCE):
-            progress(f"Writing {Path(path).name}", start / len(frame))
-            yield from frame.iloc[start : start + _ROWS_AT_ONCE].itertuples(index=False, name=None)
-
-    write_table(path, list(frame.columns), rows())
+def _kind(path: StrPath) -> str:
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
 def _composed(text: str) -> str:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
-from scipy.signal import find_peaks
 
 WHOLE_S = 40
 """A recording up to this long is one window."""
@@ -48,6 +47,8 @@ def windows(pieces: Iterable[np.ndarray], sample_rate: int, hop: int) -> Iterato
 
 def _next_cut(steps: np.ndarray, earliest: int) -> tuple[int, int]:
     """The step at which the window ends, and how far it and the next one reach across."""
+    from scipy.signal import find_peaks  # slow to import, and a short clip does without
+
     power = np.abs(np.fft.rfft(steps * np.hanning(steps.shape[1]))) ** 2
     edges = np.unique(np.geomspace(2, power.shape[1] - 8, _BANDS + 1).astype(int))
     bands = 10 * np.log10(np.add.reduceat(power, edges, axis=1)[:, :-1] + 1e-8)

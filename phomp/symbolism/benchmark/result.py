@@ -44,6 +44,9 @@ class Result:
     record: Record
     summary: pd.DataFrame
     read_items: Callable[[], pd.DataFrame] = field(repr=False)
+    _rows: dict[tuple[str, bool], pd.DataFrame] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     @cached_property
     def items(self) -> pd.DataFrame:
@@ -57,8 +60,11 @@ class Result:
 
     def rows(self, subset: str = EVERY_PAIR, *, means: bool = True) -> pd.DataFrame:
         """One subset of the summary, indexed by phonestheme."""
-        rows = self.summary[self.summary.subset == subset].set_index("phonestheme")
-        return rows.drop(columns="subset").drop([] if means else list(MEANS), errors="ignore")
+        if (key := (subset, means)) not in self._rows:  # a report asks hundreds of times
+            rows = self.summary[self.summary.subset == subset].set_index("phonestheme")
+            unwanted = [] if means else list(MEANS)
+            self._rows[key] = rows.drop(columns="subset").drop(unwanted, errors="ignore").copy()
+        return self._rows[key].copy()
 
 
 def run_benchmark(
