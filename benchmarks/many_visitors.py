@@ -1,4 +1,4 @@
-"""Visitors in Chromium use every tab of a hosted app. Each must see only what it typed.
+"""Visitors in Chromium use every tab of a hosted app. Each must see only its own data.
 
 Usage: python -m benchmarks.many_visitors [VISITORS]
 """
@@ -7,62 +7,100 @@ import re
 import shutil
 import sys
 import tempfile
+import threading
+import time
 from pathlib import Path
 from string import ascii_lowercase
 
+import numpy as np
 import psutil
+import soundfile
 from playwright.sync_api import expect, sync_playwright
 
+from phomp.speech.examples import EXAMPLES_FOLDER
+from phomp.speech.language_models import ENGLISH_TEXT
 from tests.browser.serving import serving
+from tests.browser.test_speech_tab import upload
 
-expect.set_options(timeout=300_000)
+WAIT_MS = 300_000
+expect.set_options(timeout=WAIT_MS)
 count = int(sys.argv[1]) if sys.argv[1:] else 30
 words = [f"zq{ascii_lowercase[n // 26]}{ascii_lowercase[n % 26]}x" for n in range(count)]
 
 
 def score(page, word):
     page.fill("#pair-input textarea", f"The {{{word}/snim}} shone.")
-    page.click("#pair-score")
-    return "#pair-results", word
+    return "#pair-score", "#pair-results", word
 
 
 def transcribe(page, word):
+    """A recording and a text of 20,000 words, both of its own."""
+    samples, rate = soundfile.read(EXAMPLES_FOLDER / "noisy.flac")
+    seconds = 20 + words.index(word)
+    soundfile.write(folder / f"{word}.wav", np.resize(samples, seconds * rate), rate)
+    # The note names a word with a digit as dropped.
+    (folder / f"{word}.txt").write_text(f"{word}1 " * 9 + ENGLISH_TEXT.read_text())
     page.get_by_role("tab", name="Speech").click()
+    upload(page, "speech-audio", folder / f"{word}.wav")
     page.get_by_role("button", name="Your own text").click()
-    page.fill("#speech-text textarea", f"Remember the {word}1 umbrella.")  # named as dropped
-    page.get_by_role("button", name="Noisy speech").click()
-    return "#speech-note", word
+    upload(page, "speech-text-file", folder / f"{word}.txt")
+    return "#speech-run", "#speech-note", rf"^(?=.*\b{seconds}\.0 s)(?=.*{word})"
 
 
 def answer(page, word):
     page.get_by_role("tab", name="A/B trials").click()
-    page.locator(".choice").first.click()
-    return ".feedback", ""
+    expect(page.locator(".choice").first).to_be_visible()
+    return ".choice", "#trial", "Next"
 
 
 def benchmark(page, word):
+    (folder / f"{word}.csv").write_text(f"pair\nThe {{{word}/snim}} shone.\nA {{{word}/b}} fell.")
     page.get_by_role("tab", name="Research").click()
-    return "#benchmark-means", "GPT-2"
+    expect(page.locator("#benchmark-means")).to_contain_text("GPT-2")
+    page.get_by_role("button", name="Run another model").click()
+    upload(page, "benchmark-pairs", folder / f"{word}.csv")
+    return "#benchmark-run", "#benchmark-items", word
+
+
+def measure(page, word):
+    page.get_by_role("tab", name="Language lab").click()
+    page.get_by_role("button", name="Measure your own").click()
+    upload(page, "sparsity-files", folder / f"{word}.txt")
+    return "#sparsity-run", "#sparsity-own", word
+
+
+def watch(process, sizes):
+    while process.is_running():
+        sizes.append(process.memory_info().rss)
+        time.sleep(0.2)
 
 
 with (
     tempfile.TemporaryDirectory() as name,
-    serving(Path(name), SPACE_ID="someone/phomp") as server,
+    serving(folder := Path(name), SPACE_ID="someone/phomp") as server,
     sync_playwright() as own,
 ):
+    sizes = []
+    watched = [psutil.Process(server.process.pid), sizes]
+    threading.Thread(target=watch, args=watched, daemon=True).start()
     browser = own.chromium.launch(executable_path=shutil.which("chromium"))
-    pages, peak = [browser.new_page() for _ in words], 0
+    pages = [browser.new_page() for _ in words]
     for page in pages:
-        page.set_default_timeout(300_000)
+        page.set_default_timeout(WAIT_MS)
         page.goto(server.url)
-    for job in (score, transcribe, answer, benchmark):
-        awaited = [job(page, word) for page, word in zip(pages, words, strict=True)]
-        for page, word, (where, text) in zip(pages, words, awaited, strict=True):
-            expect(page.locator(where)).to_contain_text(text, ignore_case=True)
+        # Thirty spinners would take the server's two cores.
+        page.add_style_tag(content=".wrap.full { display: none !important; }")
+    for job in (score, transcribe, answer, benchmark, measure):
+        prepared = [job(page, word) for page, word in zip(pages, words, strict=True)]
+        started = time.monotonic()
+        for page, (button, *_) in zip(pages, prepared, strict=True):
+            page.locator(button).first.dispatch_event("click")
+        for page, word, (_, where, text) in zip(pages, words, prepared, strict=True):
+            expect(page.locator(where)).to_contain_text(re.compile(text, re.I | re.S))
             seen = set(re.findall("zq..x", page.text_content("body").lower()))
             assert seen <= {word}, (word, seen)
-            peak = max(peak, psutil.Process(server.process.pid).memory_info().rss)
+        waited = time.monotonic() - started
         print(
-            f"{job.__name__}: {count} saw only their own words; {peak / 1e9:.1f} GB at most",
-            flush=True,
+            f"{job.__name__}: {count} at once in {waited:.0f} s, none saw another's words;", end=" "
         )
+        print(f"{max(sizes) / 1e9:.1f} GB at most", flush=True)

@@ -2,7 +2,7 @@
 
 import shlex
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -76,7 +76,11 @@ class Shelf:
         from phomp.charts.report import save_report
 
         comparison = self._compare(labels, unrelated, people)
-        return list(map(str, save_report(comparison, scratch_folder(self), progress)))
+        return list(map(str, save_report(comparison, self._folder, progress)))
+
+    @cached_property
+    def _folder(self) -> Path:
+        return scratch_folder(self)
 
     def _compare(
         self, labels: list[str], unrelated: bool, people: str | None = None
