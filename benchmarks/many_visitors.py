@@ -30,6 +30,9 @@ words = [f"zq{ascii_lowercase[n // 26]}{ascii_lowercase[n % 26]}x" for n in rang
 
 def score(page, word):
     page.fill("#pair-input textarea", f"The {{{word}/snim}} shone.")
+    if word in words[::10]:
+        page.get_by_role("button", name="Models").click()
+        page.get_by_label("Pythia-1B").check()
     return "#pair-score", "#pair-results", word
 
 
@@ -87,8 +90,11 @@ with (
     pages = [browser.new_page() for _ in words]
     for page in pages:
         page.set_default_timeout(WAIT_MS)
+        # Thirty spinners and timers would take the cores that they share with the server.
+        page.add_init_script(
+            "requestAnimationFrame = draw => setTimeout(draw, 500, performance.now())"
+        )
         page.goto(server.url)
-        # Thirty spinners would take the server's two cores.
         page.add_style_tag(content=".wrap.full { display: none !important; }")
     for job in (score, transcribe, answer, benchmark, measure):
         prepared = [job(page, word) for page, word in zip(pages, words, strict=True)]

@@ -92,7 +92,7 @@ def test_help_and_the_first_page_do_not_wait_for_torch():
 @pytest.mark.parametrize(
     ("command", "name"),
     [
-        (["benchmark", "--model", "tiny-character", "--per-phonestheme", 1], "items.csv"),
+        (["benchmark", "--model", "tiny-character", "--per-phonestheme", 1], "records.json"),
         (["study", "results"], "summary.csv"),
         (["study", "export"], "participants.csv"),
     ],

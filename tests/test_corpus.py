@@ -230,7 +230,7 @@ def test_paths_from_another_computer(tmp_path, link):
         ("start_ms,End [ms]", "500,1000"),
         ("onset,offset", "0.5,1"),
         ("offset,Duration - msec", "0.5,500"),
-        ("tmin,tmax,start_date", "0.5,1,May"),
+        ("onset,stop_type,tmin,tmax,start_date", "gl,velar,0.5,1,2020"),
     ],
 )
 def test_time_columns_as_other_programs_name_them(tmp_path, header, times):
@@ -247,6 +247,7 @@ def test_a_table_that_cannot_be_used_is_named(tmp_path):
     write(tmp_path / "t.csv", "Sound,Finnish", "a.wav,ha")
     with pytest.raises(PhompError, match=r"t\.csv: It has no header"):
         load_corpus(tmp_path)
+    write(tmp_path / "README.txt", "path, sentence", "By Ana, Ben, and Cho.")
     write(tmp_path / "from Excel.txt", "path\ttext", "a.wav\tha", encoding="utf-16")
     assert fields(load_corpus(tmp_path), "sentence") == [("ha",)]
 

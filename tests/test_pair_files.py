@@ -84,6 +84,30 @@ def test_sentences_come_from_a_text_or_from_a_tables_column(tmp_path, name, save
     assert list(map(str.strip, read_sentences(tmp_path / name))) == ["Text", "One, two."]
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["Notes\n1.\tIntro\nIt holds audio, text, and video.\nA, b, c", "Transcript\nAna:\tHello"],
+)
+def test_prose_is_not_taken_for_a_table(tmp_path, text):
+    (tmp_path / "lm.txt").write_text(text)
+    assert read_sentences(tmp_path / "lm.txt") == text.split("\n")
+
+
+def test_a_row_is_not_taken_for_the_header(tmp_path):
+    (tmp_path / "lm.csv").write_text("text\napple\nreference\nsound, text, film")
+    assert read_sentences(tmp_path / "lm.csv") == ["apple", "reference", "sound, text, film"]
+
+
+def test_other_columns_do_not_pass_for_a_context(tmp_path):
+    header = "sentence_id,context_type,left_context,context,control,treatment"
+    (tmp_path / "p.csv").write_text(f"{header}\ns1,light,,The {{}} shone,glow,snow")
+    assert str(load_pairs(tmp_path / "p.csv")[0]) == "The {glow/snow} shone"
+    (tmp_path / "p.csv").write_text(
+        "sentence_id,context_type,control,treatment\ns1,light,glow,snow"
+    )
+    assert load_pairs(tmp_path / "p.csv")[0].control == "glow"
+
+
 def test_a_cell_may_hold_hours_of_speech(tmp_path):
     (tmp_path / "t.csv").write_text('id,text\n1,"' + "ha, " * 50_000 + 'ha"')
     assert read_sentences(tmp_path / "t.csv") == ["ha, " * 50_000 + "ha"]

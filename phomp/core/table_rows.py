@@ -41,11 +41,14 @@ def numbered_rows(
     return _json_rows(text, layouts) if _JSON_START.match(text) else _csv_rows(text, layouts, name)
 
 
-def is_table(text: str, layouts: Sequence[Layout]) -> bool:
-    if _JSON_START.match(text):
+def is_table(text: str, layouts: Sequence[Layout], *, needs_tabs: bool) -> bool:
+    if _JSON_START.match(text) and not needs_tabs:
         rows = islice(_json_rows(text, layouts), _HEADER_WITHIN_LINES)
         return any(not isinstance(row, Fault) for _, row in rows)
-    return _header(text.split("\n", _HEADER_WITHIN_LINES), layouts) is not None
+    lines = text.split("\n", _HEADER_WITHIN_LINES)
+    if not (found := _header(lines, layouts)):
+        return False
+    return not needs_tabs or (found[1] == "\t" and "\t" in lines[found[0]].strip())
 
 
 def inert(cell: object) -> object:
@@ -81,17 +84,24 @@ def _described(layouts: Sequence[Layout]) -> str:
 
 def _header(lines: list[str], layouts: Sequence[Layout]) -> tuple[int, str] | None:
     """Its index and its separator, which the rows would not show: sentences are full of commas."""
-    found = None
-    for index, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
-        if _fits(map(_column_name, re.split(r"[,;\t|]", line)), layouts):
-            dialect = clevercsv.Detector().detect(line[:_SNIFFED], delimiters=list(",;\t|"))
-            separator = dialect.delimiter if dialect and dialect.delimiter else "\t"
-            names = [_column_name(cell) for cell in next(_records([line], separator))[1] or ()]
-            if _fits(names, layouts):
-                found = index, separator
-                if sum(map(bool, names)) > 1:  # a name alone may be the table's title
-                    break
-    return found
+    filled = [each for each in enumerate(lines[:_HEADER_WITHIN_LINES]) if each[1].strip(" ,;\t")]
+    for place, (index, line) in enumerate(filled):
+        if separator := _separator_of_header(line, layouts):
+            # A name alone, right above another header, is the table's title.
+            below = filled[place + 1][1] if filled[place + 1 :] else ""
+            is_alone = separator not in line.strip(" ,;\t")
+            if not (is_alone and _separator_of_header(below, layouts)):
+                return index, separator
+    return None
+
+
+def _separator_of_header(line: str, layouts: Sequence[Layout]) -> str | None:
+    if not _fits(map(_column_name, re.split(r"[,;\t|]", line)), layouts):
+        return None
+    dialect = clevercsv.Detector().detect(line[:_SNIFFED], delimiters=list(",;\t|"))
+    separator = dialect.delimiter if dialect and dialect.delimiter else "\t"
+    names = map(_column_name, next(_records([line], separator))[1] or ())
+    return separator if _fits(names, layouts) else None
 
 
 def _json_rows(text: str, layouts: Sequence[Layout]) -> Iterator[tuple[int, Row | Fault]]:

@@ -4,7 +4,6 @@ import csv
 import gzip
 import io
 import json
-import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -30,7 +29,6 @@ SENTENCE_COLUMNS = (
 
 _BAD_ROWS_NAMED = 5
 _ROWS_AT_ONCE = 10_000
-_INNER_TAB = re.compile(r"\S\t\S")
 
 
 class EmptyTableError(PhompError):
@@ -45,9 +43,7 @@ def read_lines(path: StrPath) -> list[str]:
 def read_sentences(path: StrPath) -> list[str]:
     """A text's lines or, in a table with a column of sentences, that column."""
     file = existing_file(path)
-    # Excel saves Unicode text as a .txt with tabs.
-    may_be_table = file.suffix.lower() in TABLE_SUFFIXES or _INNER_TAB.search(read_start(file))
-    if not (may_be_table and has_columns(file, [[SENTENCE_COLUMNS]])):
+    if not has_columns(file, [[SENTENCE_COLUMNS]]):
         return read_lines(file)
     cells = read_table(file, [[SENTENCE_COLUMNS]], lambda row: first_cell(row, SENTENCE_COLUMNS))
     return [line for cell in cells for line in cell.split("\n") if line.strip()]
@@ -90,8 +86,11 @@ def read_table(
 
 
 def has_columns(path: Path, layouts: Sequence[Layout]) -> bool:
-    """Whether a file is a table in one of `layouts`, whatever faults its rows have."""
-    return is_table(read_start(path), layouts)
+    """Whether a file is a table in one of `layouts`, whatever faults its rows have.
+
+    Under another suffix it may be prose, so it needs tabs, as in Excel's Unicode text.
+    """
+    return is_table(read_start(path), layouts, needs_tabs=path.suffix.lower() not in TABLE_SUFFIXES)
 
 
 def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -15,7 +15,7 @@ SHIPPED_PAIRS = ASSETS / "pairs.tsv.gz"
 
 _LAYOUTS = [("pair",), ("control", "treatment"), ("sentence_good", "sentence_bad")]
 _MEANT_AS_CONTEXT = re.compile(
-    "(?<!wrong_)(?<!crossed_)context|sentence|frame|carrier|before|after"
+    r"(?!wrong_|crossed_)(?:.+_)?(?:context|sentence|frame|carrier|before|after)(?:_left|_right)?"
 )
 _COLUMNS = (
     "id",
@@ -84,16 +84,18 @@ def _pair(row: Row) -> MinimalPair:
         return MinimalPair.from_sentences(row["sentence_good"], row["sentence_bad"])
     if "control" not in row or "treatment" not in row:
         return MinimalPair.parse(row["pair"])
+    contexts = {
+        name: cell for name, cell in row.items() if cell and _MEANT_AS_CONTEXT.fullmatch(name)
+    }
+    if framed := [cell for cell in contexts.values() if "{}" in cell]:
+        return MinimalPair.parse(
+            framed[0].replace("{}", f"{{{row['control']}/{row['treatment']}}}")
+        )
     left, right = (row.get(side, row.get(f"{side}_context")) for side in ("left", "right"))
     if left is not None or right is not None:
         parts = (left or "", row["control"], row["treatment"], right or "")
         before, control, treatment, after = map(tidy, parts)
         return MinimalPair(before, control, treatment, after)
-    contexts = {name: cell for name, cell in row.items() if cell and _MEANT_AS_CONTEXT.search(name)}
-    if framed := [cell for cell in contexts.values() if "{}" in cell]:
-        return MinimalPair.parse(
-            framed[0].replace("{}", f"{{{row['control']}/{row['treatment']}}}")
-        )
     if "{" in row.get("pair", ""):  # otherwise that column numbers the pairs
         return MinimalPair.parse(row["pair"])
     unread = [name for name, cell in contexts.items() if not cell.isdigit()]

@@ -10,7 +10,7 @@ from phomp.core.progress import Progress
 from phomp.symbolism.scores import BENCHMARK_MEASURES
 from phomp.ui import limits, uploads
 from phomp.ui.benchmark_shelf import Shelf
-from phomp.ui.common import LATEST, check_offered, html, problem, render
+from phomp.ui.common import LATEST, check_offered, downloads, html, problem, render
 from phomp.ui.jobs import Job, Values, job_controls
 from phomp.ui.offered import causal_models
 
@@ -47,9 +47,7 @@ def build(tab: gr.Tab, *, local: bool) -> None:
             elem_id="benchmark-people",
         )
     prepare, stop, writing = job_controls("Make the report and the CSV files", "benchmark-prepare")
-    downloads = gr.File(
-        label="Downloads", visible=False, interactive=False, elem_id="benchmark-files"
-    )
+    files = downloads("Downloads", "benchmark-files", visible=False)
 
     view = [shelf, chosen, unrelated, people]
     tab.select(_open, shelf, [chosen], **LATEST)
@@ -58,7 +56,7 @@ def build(tab: gr.Tab, *, local: bool) -> None:
         changes,
         _tables,
         [*view, group],
-        [means, tables, group, downloads],
+        [means, tables, group, files],
         show_progress_on=means,
         **LATEST,
     )
@@ -89,11 +87,11 @@ def build(tab: gr.Tab, *, local: bool) -> None:
 
     def write_report(values: Values, progress: Progress) -> Iterator[Values]:
         own, *shown = map(values.__getitem__, view)
-        yield {writing: "", downloads: gr.File(own.save(*shown, progress), visible=True)}
+        yield {writing: "", files: gr.File(own.save(*shown, progress), visible=True)}
 
     running = Job(run_sample, [shelf, chosen, *settings], [chosen, measure], status, cancel, local)
     running.start_on(run.click)
-    Job(write_report, view, [], writing, stop, local, [downloads], at_once=4).start_on(
+    Job(write_report, view, [], writing, stop, local, at_once=4, gives=[files]).start_on(
         prepare.click
     )
 
@@ -135,9 +133,9 @@ def _tables(
 
 
 def _figures(shelf: Shelf, labels: list[str], unrelated: bool, measure: str) -> list[Any]:
-    drawn = shelf.figures(labels, unrelated, measure) if labels else [None] * 3
+    drawn = shelf.figures(labels, unrelated, measure) if shelf.has(labels) else [None] * 3
     return [gr.Plot(figure, visible=figure is not None) for figure in drawn]
 
 
 def _items(shelf: Shelf, labels: list[str], unrelated: bool, measure: str, group: str) -> str:
-    return shelf.items(labels, unrelated, measure, group) if labels and group else ""
+    return shelf.items(labels, unrelated, measure, group) if shelf.has(labels) and group else ""

@@ -30,6 +30,9 @@ class Shelf:
 
         self.results = {each.label: each for each in shipped_results()} | self.results
 
+    def has(self, labels: list[str]) -> bool:
+        return bool(labels) and self.results.keys() >= set(labels)
+
     def run(
         self, model: str, count: int, file: str | None, progress: Progress, *, local: bool
     ) -> tuple[str, str]:
@@ -87,6 +90,8 @@ class Shelf:
     ) -> "Comparison":
         if not labels:
             raise PhompError("Tick a result above, or run a model.")
+        if not self.has(labels):
+            raise PhompError("The server no longer has these results. Reload the page.")
         comparison = _comparison(tuple(self.results[label] for label in labels), unrelated)
         return comparison.with_people(people) if people else comparison
 

@@ -41,6 +41,12 @@ def html(value: str = "", **options: Any) -> gr.HTML:
     return gr.HTML(value, apply_default_css=False, elem_classes="markup", **options)
 
 
+def downloads(label: str, elem_id: str, *, visible: bool = True) -> gr.File:
+    return gr.File(
+        label=label, file_count="multiple", interactive=False, visible=visible, elem_id=elem_id
+    )
+
+
 def stylesheet(*names: str) -> str:
     return "\n".join(TEMPLATES.get_template(name).render() for name in names)
 

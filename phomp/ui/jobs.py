@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 import gradio as gr
@@ -11,7 +12,7 @@ from gradio.context import get_blocks_context
 
 from phomp.core.errors import PhompError
 from phomp.core.progress import Progress
-from phomp.ui import limits
+from phomp.ui import limits, uploads
 from phomp.ui.common import AT_ONCE, html, problem
 
 Values = dict[Any, Any]
@@ -39,16 +40,19 @@ class Job:
     """What must not stay on the page after a failure."""
     at_once: int = 16
     """So many share the cores; the rest wait in line. It bounds the memory."""
+    gives: Collection[gr.File] = ()
+    """Its downloads, which a shared server deletes with the page."""
     _running: dict[str, threading.Event] = field(default_factory=dict)
 
     def start_on(self, *listeners: Callable[..., Any], again: bool = False) -> None:
         """With `again`, a click during the job runs it once more, on what the page then holds."""
         ended = [self.status, *self.hides]
+        outputs = list(dict.fromkeys([*ended, *self.outputs, *self.gives]))
         events = [
             listen(
                 self._run,
                 set(self.inputs),
-                list(dict.fromkeys([*ended, *self.outputs])),
+                outputs,
                 show_progress_on=self.status,
                 concurrency_id=str(id(self)),
                 concurrency_limit=self.at_once,
@@ -61,6 +65,8 @@ class Job:
         self.cancel.click(self._cancel, None, ended, cancels=events, **AT_ONCE)
         if not self.local:
             get_blocks_context().root_block.unload(self.stop)
+            for event, place in product(events, self.gives):
+                uploads.hold_after(event.then, place)
 
     def stop(self, request: gr.Request) -> None:
         """End this page's job at its next step, without a word."""

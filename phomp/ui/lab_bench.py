@@ -15,7 +15,7 @@ from phomp.core.paths import data_folder
 from phomp.core.progress import Progress
 from phomp.core.tables import read_sentences
 from phomp.ui import limits, uploads
-from phomp.ui.common import LAB, check_offered, import_libraries, render, scratch_folder
+from phomp.ui.common import LAB, check_offered, import_libraries, problem, render, scratch_folder
 from phomp.ui.offered import speech_models
 
 if TYPE_CHECKING:
@@ -148,8 +148,8 @@ class Bench:
         return verdict, figures(found), tables, ceil(len(found.scored) / CLIPS_A_PAGE)
 
     def clips(self, page: int | None, order: str) -> str:
-        if not (found := self.found):
-            return ""
+        if not (found := self.found) or not self.folder.exists():
+            return problem(PhompError("The server no longer has these clips. Evaluate again."))
         from phomp.charts.evaluation import embedded
 
         best, rate, clips = found.settings.recommended, found.main_rate, found.scored

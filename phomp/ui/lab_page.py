@@ -10,7 +10,7 @@ import gradio as gr
 from phomp.core.errors import PhompError
 from phomp.core.progress import Progress
 from phomp.ui import uploads
-from phomp.ui.common import AT_ONCE, LATEST, html, problem, render
+from phomp.ui.common import AT_ONCE, LATEST, downloads, html, problem, render
 from phomp.ui.jobs import Job, Values, job_controls
 from phomp.ui.lab_bench import Bench, describe
 from phomp.ui.offered import speech_models
@@ -53,7 +53,7 @@ def build(*, local: bool) -> None:
             plots += [
                 gr.Plot(show_label=False, min_width=340, elem_id=f"lab-surface-{n}") for n in (1, 2)
             ]
-        files = gr.File(label="Report, tables and settings", interactive=False, elem_id="lab-files")
+        files = downloads("Report, tables and settings", "lab-files")
         tables = html(elem_id="lab-tables")
         with gr.Row():
             orders = [
@@ -105,8 +105,18 @@ def build(*, local: bool) -> None:
     # Few at once: each holds a model of its own, or a long recording, in memory.
     training = Job(run_adapt, inputs, [model, language], adapted, stop_adapting, local, at_once=2)
     training.start_on(adapt.click)
-    shown = [*plots, files, tables, page, clips]
-    testing = Job(run_evaluate, inputs, shown, verdict, stop_evaluating, local, [results], 4)
+    shown = [*plots, tables, page, clips]
+    testing = Job(
+        run_evaluate,
+        inputs,
+        shown,
+        verdict,
+        stop_evaluating,
+        local,
+        [results],
+        at_once=4,
+        gives=[files],
+    )
     testing.start_on(evaluate.click)
     gr.on([page.change, order.change], Bench.clips, [bench, page, order], clips, **LATEST)
 

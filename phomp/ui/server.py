@@ -15,6 +15,7 @@ from phomp.study.settings import Settings, load_settings, researcher_secret
 from phomp.ui import (
     api,
     benchmark_page,
+    closed_pages,
     lab_page,
     limits,
     pairs_tab,
@@ -66,6 +67,7 @@ def build(*, local: bool, has_secret: bool = False) -> gr.Blocks:
                         sparsity_panel.build(tab, local=local)
                     with gr.Tab("Your recordings"):
                         lab_page.build(local=local)
+        closed_pages.forget_later(app, local=local)
         if not local:
             uploads.delete_after_use(app)
         app.load(lambda: warm_up.start(), **AT_ONCE)

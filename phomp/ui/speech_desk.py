@@ -134,6 +134,7 @@ class Desk:
             heard = self._heard = _Heard(audio, listener.version, emissions, opening, rate, seconds)
         transcripts = lineup.decode(heard.emissions, progress, _TEXTS_LISTED)
         progress("Comparing", 1)
+        self.put_away()
         self.shown = _Shown(
             lineup, transcripts, listener.alphabet, transcriber.note, heard, heard is earlier
         )

@@ -11,7 +11,16 @@ from phomp.core.progress import Progress
 from phomp.speech.examples import Example, examples
 from phomp.speech.options import DECODER_NAMES
 from phomp.ui import limits, uploads
-from phomp.ui.common import AT_ONCE, LATEST, SPEECH, check_offered, html, import_libraries, render
+from phomp.ui.common import (
+    AT_ONCE,
+    LATEST,
+    SPEECH,
+    check_offered,
+    downloads,
+    html,
+    import_libraries,
+    render,
+)
 from phomp.ui.jobs import Job, Values, job_controls
 from phomp.ui.offered import speech_models
 from phomp.ui.speech_controls import model_controls, search_controls, text_controls
@@ -65,7 +74,7 @@ def build(*, local: bool) -> None:
         save, stop, saving = job_controls(
             "Save for editors, players, Praat and ELAN", "speech-save"
         )
-        files = gr.File(label="Downloads", visible=False, interactive=False, elem_id="speech-files")
+        files = downloads("Downloads", "speech-files", visible=False)
     with gr.Accordion("Your own text or n-gram model", open=False):
         sources = text_controls()
     with gr.Accordion("Acoustic model, language and tuned settings", open=False):
@@ -140,7 +149,7 @@ def build(*, local: bool) -> None:
     decoding_job.start_on(partial(gr.on, [each.change for each in (engine, *sliders)]), again=True)
     reference.change(_rescore, [desk, reference], results, trigger_mode="always_last", **AT_ONCE)
     explained.input(Desk.why, [desk, explained], why, **LATEST)
-    Job(write_files, [desk, saved], [], saving, stop, local, [files]).start_on(save.click)
+    Job(write_files, [desk, saved], [], saving, stop, local, gives=[files]).start_on(save.click)
     replaced = [audio.upload, audio.start_recording, audio.clear]
     gr.on(
         replaced, start_afresh, [desk, reference], [reference, results, details, chart], **AT_ONCE

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 import gradio as gr
@@ -21,11 +22,21 @@ _lock = threading.Lock()
 
 
 def delete_after_use(app: gr.Blocks) -> None:
-    """For every upload and download in the app."""
+    """For every upload in the app. A `Job` does the same for what it gives to download."""
     for block in list(app.blocks.values()):
-        if isinstance(block, gr.Audio | gr.File):
-            block.change(_holder(block), block, trigger_mode="always_last", **AT_ONCE)
+        if isinstance(block, gr.Audio | gr.File) and block.interactive is not False:
+            hold_after(block.change, block)
     app.unload(_let_go)
+
+
+def hold_after(listen: Callable[..., Any], place: gr.Audio | gr.File) -> None:
+    """After each such event, the page holds what is then in that place, and no longer what was."""
+
+    def hold(value: str | list[str] | None, request: gr.Request) -> None:
+        paths = [value] if isinstance(value, str) else value or []
+        _swap((request.session_hash, place), [Path(path) for path in paths if is_upload(path)])
+
+    listen(hold, place, trigger_mode="always_last", **AT_ONCE)
 
 
 def delete_with_page(folder: Path, request: gr.Request) -> None:
@@ -50,14 +61,6 @@ def check_present(*paths: str | None) -> None:
     for path in filter(None, paths):
         if not Path(path).exists():
             raise PhompError(f"The server has deleted {Path(path).name}. Upload it again.")
-
-
-def _holder(place: Hashable) -> Callable[..., None]:
-    def hold(value: str | list[str] | None, request: gr.Request) -> None:
-        paths = [value] if isinstance(value, str) else value or []
-        _swap((request.session_hash, place), [Path(path) for path in paths if is_upload(path)])
-
-    return hold
 
 
 def _let_go(request: gr.Request) -> None:

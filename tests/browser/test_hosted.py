@@ -35,7 +35,7 @@ def client(space):
 
 def is_deleted(space):
     deadline = time.monotonic() + 90
-    while (kept := list(space.data.parent.rglob("mine.flac"))) and time.monotonic() < deadline:
+    while (kept := list(space.data.parent.rglob("mine.*"))) and time.monotonic() < deadline:
         time.sleep(0.2)
     return not kept
 
@@ -82,6 +82,10 @@ def test_a_recording_goes_when_its_last_page_closes_and_the_lab_is_off(space, op
     second.wait_for_timeout(17_000)  # past the time at which a free file would go
     second.click("#speech-run")
     expect(second.locator("#transcript-5-gram")).to_have_text(SAID)
+    second.click("#speech-save")
+    expect(second.locator("#speech-files")).to_contain_text(".srt")
+    second.wait_for_timeout(1000)
+    assert list(space.data.parent.rglob("mine.srt"))
     second.close()
     for name in ("Research", "Language lab", "Your recordings"):
         first.get_by_role("tab", name=name).click()

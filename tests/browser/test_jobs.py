@@ -2,24 +2,28 @@
 
 import threading
 import time
+import weakref
 
 import gradio as gr
 import pytest
 from playwright.sync_api import expect
 
-from phomp.ui import limits
+from phomp.ui import closed_pages, limits
 from phomp.ui.jobs import Job, job_controls
 from tests.browser.serving import free_port
 
 
 class Counter:
     def __init__(self):
-        self.started, self.stopped = [], threading.Event()
+        self.started, self.stopped, self.forgotten = [], threading.Event(), threading.Event()
         with gr.Blocks(analytics_enabled=False) as self.app:
             name = gr.Textbox(elem_id="name")
+            belongings = gr.State(set())
+            closed_pages.forget_later(self.app, local=False)
             run, cancel, status = job_controls("Count", "count")
 
             def count(values, progress):
+                weakref.finalize(values[belongings], self.forgotten.set)
                 self.started.append(values[name])
                 try:
                     while values[name] != "quick":
@@ -29,7 +33,9 @@ class Counter:
                     self.stopped.set()
                 yield {status: "Done."}
 
-            Job(count, [name], [], status, cancel, local=False, at_once=1).start_on(run.click)
+            Job(count, [name, belongings], [], status, cancel, local=False, at_once=1).start_on(
+                run.click
+            )
 
 
 @pytest.fixture
@@ -69,3 +75,12 @@ def test_a_hosted_job_ends_with_its_page_or_at_the_deadline(counter, open_page, 
     assert counter.stopped.wait(60)
     monkeypatch.setitem(limits._JOB_MINUTES, False, 0.01)
     expect(start(open_page(counter.app.local_url), "late")).to_contain_text("stops a job after")
+
+
+def test_a_closed_page_is_forgotten(counter, open_page, monkeypatch):
+    monkeypatch.setitem(closed_pages._KEPT_S, False, 0)
+    page = open_page(counter.app.local_url)
+    expect(start(page, "quick")).to_contain_text("Done.")
+    assert not counter.forgotten.is_set()
+    page.close()
+    assert counter.forgotten.wait(30)

@@ -96,6 +96,7 @@ def _rows(table: Path, code_page: str | None) -> list[Row]:
 def _clips(table: Path, rows: list[Row], files: CorpusFiles) -> Iterator[Listed | Skipped]:
     relative = PurePosixPath(files.name(table))
     table_split = named_split(table.stem) or folder_split(relative)
+    times = time_columns(rows)
     for number, row in enumerate(rows, 1):
         link = first_cell(row, _PATH)
         name = str(relative.parent / link.replace("\\", "/"))
@@ -105,7 +106,6 @@ def _clips(table: Path, rows: list[Row], files: CorpusFiles) -> Iterator[Listed 
         if _FILE_NAME.search(text := first_cell(row, SENTENCE_COLUMNS)):
             yield Skipped(f"{relative}, row {number}", "Its text is a file's name, not the words.")
             continue
-        times = time_columns(tuple(row))
         try:
             start_s, end_s = stretch_of(row, times)
         except PhompError as error:

@@ -1,7 +1,7 @@
 """The times in a row of a table, which make its clip a stretch of a recording."""
 
 import re
-from functools import lru_cache
+from collections.abc import Sequence
 
 from phomp.core.errors import PhompError, excerpt
 from phomp.core.tables import Row
@@ -25,16 +25,19 @@ Columns = dict[str, tuple[str, float]]
 """For the start, the end and the duration: the column's name, and its unit in seconds."""
 
 
-@lru_cache(maxsize=16)
-def time_columns(names: tuple[str, ...]) -> Columns:
+def time_columns(rows: Sequence[Row]) -> Columns:
     """
-    >>> time_columns(("begin_time_ss.msec", "end_(ms)", "ending"))
+    >>> time_columns([{"begin_time_ss.msec": "0.5", "end_(ms)": "900", "onset": "gl"}])
     {'start': ('begin_time_ss.msec', 1), 'end': ('end_(ms)', 0.001)}
     """
     found: Columns = {}
     unread = {}
-    for name in names:
+    for name in dict.fromkeys(name for row in rows for name in row):
         if parts := _COLUMN.fullmatch(name):
+            # To a linguist, an onset or a stop may be a sound.
+            is_sure = parts[1] in ("start", "begin", "end") and parts[2] in _SECONDS_A_UNIT
+            if not (is_sure or any(_TIME.fullmatch(row.get(name, "")) for row in rows)):
+                continue
             if parts[2] in _SECONDS_A_UNIT:
                 found.setdefault(_ROLES[parts[1]], (name, _SECONDS_A_UNIT[parts[2]]))
             elif "date" not in name:
@@ -54,7 +57,7 @@ def time_columns(names: tuple[str, ...]) -> Columns:
 def stretch_of(row: Row, columns: Columns) -> tuple[float | None, float | None]:
     def time_s(role: str) -> float | None:
         name, unit_s = columns.get(role, ("", 1))
-        return unit_s * _seconds(row[name]) if name and row[name] else None
+        return unit_s * _seconds(row[name]) if name and row.get(name) else None
 
     start_s, end_s = time_s("start"), time_s("end")
     if start_s is None and end_s is None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from phomp.core.encodings import read_start
 from phomp.core.paths import refuse_to_replace, replacing
 from phomp.core.progress import Progress, silent
 from phomp.core.tables import write_frame
@@ -24,7 +25,7 @@ FILES = (
 
 def claim(folder: Path) -> None:
     outputs = [folder / name for name in (*FILES, "report.html")]
-    refuse_to_replace(outputs, are_ours=(folder / FILES[-1]).is_file())
+    refuse_to_replace(outputs, are_ours='"pairs_hash"' in read_start(folder / FILES[-1]))
 
 
 def save_tables(comparison: Comparison, folder: Path, progress: Progress = silent) -> list[Path]:
