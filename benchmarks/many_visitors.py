@@ -23,16 +23,27 @@ from tests.browser.serving import serving
 from tests.browser.test_speech_tab import upload
 
 WAIT_MS = 300_000
+# Thirty timers, each drawn at every frame, would take the cores that they share with the server.
+SLOW_WHILE_WAITING = """{
+  const quick = requestAnimationFrame;
+  requestAnimationFrame = (draw) => window.isWaiting ? setTimeout(draw, 500, 0) : quick(draw);
+}"""
 expect.set_options(timeout=WAIT_MS)
 count = int(sys.argv[1]) if sys.argv[1:] else 30
 words = [f"zq{ascii_lowercase[n // 26]}{ascii_lowercase[n % 26]}x" for n in range(count)]
 
 
+def unfold(page, title):
+    page.get_by_role("button", name=title).dispatch_event("click")  # even as the page moves
+    page.wait_for_timeout(1000)  # a control that is still mounting resets itself
+
+
 def score(page, word):
     page.fill("#pair-input textarea", f"The {{{word}/snim}} shone.")
     if word in words[::10]:
-        page.get_by_role("button", name="Models").click()
+        unfold(page, "Models")
         page.get_by_label("Pythia-1B").check()
+        return "#pair-score", "#pair-results", f"Pythia-1B.*{word}"
     return "#pair-score", "#pair-results", word
 
 
@@ -45,7 +56,7 @@ def transcribe(page, word):
     (folder / f"{word}.txt").write_text(f"{word}1 " * 9 + ENGLISH_TEXT.read_text())
     page.get_by_role("tab", name="Speech").click()
     upload(page, "speech-audio", folder / f"{word}.wav")
-    page.get_by_role("button", name="Your own text").click()
+    unfold(page, "Your own text")
     upload(page, "speech-text-file", folder / f"{word}.txt")
     return "#speech-run", "#speech-note", rf"^(?=.*\b{seconds}\.0 s)(?=.*{word})"
 
@@ -60,14 +71,14 @@ def benchmark(page, word):
     (folder / f"{word}.csv").write_text(f"pair\nThe {{{word}/snim}} shone.\nA {{{word}/b}} fell.")
     page.get_by_role("tab", name="Research").click()
     expect(page.locator("#benchmark-means")).to_contain_text("GPT-2")
-    page.get_by_role("button", name="Run another model").click()
+    unfold(page, "Run another model")
     upload(page, "benchmark-pairs", folder / f"{word}.csv")
     return "#benchmark-run", "#benchmark-items", word
 
 
 def measure(page, word):
     page.get_by_role("tab", name="Language lab").click()
-    page.get_by_role("button", name="Measure your own").click()
+    unfold(page, "Measure your own")
     upload(page, "sparsity-files", folder / f"{word}.txt")
     return "#sparsity-run", "#sparsity-own", word
 
@@ -90,19 +101,18 @@ with (
     pages = [browser.new_page() for _ in words]
     for page in pages:
         page.set_default_timeout(WAIT_MS)
-        # Thirty spinners and timers would take the cores that they share with the server.
-        page.add_init_script(
-            "requestAnimationFrame = draw => setTimeout(draw, 500, performance.now())"
-        )
+        page.add_init_script(SLOW_WHILE_WAITING)
         page.goto(server.url)
         page.add_style_tag(content=".wrap.full { display: none !important; }")
     for job in (score, transcribe, answer, benchmark, measure):
         prepared = [job(page, word) for page, word in zip(pages, words, strict=True)]
         started = time.monotonic()
         for page, (button, *_) in zip(pages, prepared, strict=True):
+            page.evaluate("window.isWaiting = true")
             page.locator(button).first.dispatch_event("click")
         for page, word, (_, where, text) in zip(pages, words, prepared, strict=True):
             expect(page.locator(where)).to_contain_text(re.compile(text, re.I | re.S))
+            page.evaluate("window.isWaiting = false")
             seen = set(re.findall("zq..x", page.text_content("body").lower()))
             assert seen <= {word}, (word, seen)
         waited = time.monotonic() - started

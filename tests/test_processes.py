@@ -1,4 +1,4 @@
-"""Two processes under torchrun give what one gives."""
+"""Two processes under torchrun or accelerate give what one gives."""
 
 import subprocess
 import sys
@@ -8,11 +8,15 @@ import pandas as pd
 from tests.browser.serving import free_port
 from tests.test_evaluate import write_corpus
 
+TORCHRUN = "torch.distributed.run --nproc-per-node 2 --master-port"
+# accelerate starts several processes only in this mode, which needs no GPU.
+ACCELERATE = "accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port"
 
-def both_ways(run, tmp_path, *command):
+
+def both_ways(run, tmp_path, launcher, *command):
     assert run(*command, "--out", tmp_path / "one")[0] == 0
-    launcher = ["-m", "torch.distributed.run", "--nproc-per-node", 2, "--master-port", free_port()]
-    arguments = [*launcher, "-m", "phomp", *command, "--out", tmp_path / "two"]
+    started = ["-m", *launcher.split(), free_port(), "-m", "phomp"]
+    arguments = [*started, *command, "--out", tmp_path / "two"]
     return subprocess.check_output([sys.executable, *map(str, arguments)], text=True)
 
 
@@ -24,7 +28,14 @@ def assert_alike(tmp_path, *names):
 
 def test_benchmark(run, tmp_path, tiny_causal):
     printed = both_ways(
-        run, tmp_path, "benchmark", "--model", tiny_causal("gpt2"), "--per-phonestheme", 2
+        run,
+        tmp_path,
+        ACCELERATE,
+        "benchmark",
+        "--model",
+        tiny_causal("gpt2"),
+        "--per-phonestheme",
+        2,
     )
     assert printed.count("n 86") == 1
     assert (tmp_path / "two/scores-1.sqlite").exists()
@@ -35,7 +46,7 @@ def test_evaluate(run, tmp_path, tiny_mms):
     manifest = write_corpus(tmp_path / "tr", ["train"] * 2 + ["dev"] * 5)
     (tmp_path / "tr/6.wav").write_text("broken")
     printed = both_ways(
-        run, tmp_path, "evaluate", manifest, "--model", tiny_mms, "--language", "tur"
+        run, tmp_path, TORCHRUN, "evaluate", manifest, "--model", tiny_mms, "--language", "tur"
     )
     assert printed.count("4 clips scored, 1 skipped") == 1
     assert_alike(tmp_path, "utterances.csv", "summary.csv", "skipped.csv")

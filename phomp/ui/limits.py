@@ -1,6 +1,7 @@
 """What one request may ask. Tables are keyed by whether the app is local."""
 
 import math
+import os
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -18,9 +19,11 @@ _TEXT_CHARACTERS = {True: math.inf, False: 5_000_000}
 _JOB_MINUTES = {True: math.inf, False: 15}
 
 
-def lower_file_limits() -> None:
-    """A small gzipped upload may unpack to a large text."""
-    SizeLimit.text, SizeLimit.ngram_model = 25, 100
+def tighten_for_sharing() -> None:
+    """The limits that hold for the whole process."""
+    SizeLimit.text, SizeLimit.ngram_model = 25, 100  # a small upload may unpack to a large text
+    # The defaults and one large model. Loading that takes half as much again, of a Space's 16 GB.
+    os.environ.setdefault("PHOMP_MODEL_CACHE_GB", "6")
 
 
 def check_ngram_file(path: str | None, *, local: bool) -> None:

@@ -92,7 +92,7 @@ def launch(
     collect_less()
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     if not local:
-        limits.lower_file_limits()
+        limits.tighten_for_sharing()
     settings, secret = load_settings(study), researcher_secret()
     app = build(local=local, has_secret=secret is not None)
     plain_pages = _study_pages(settings, secret)
