@@ -113,10 +113,8 @@ def locate(name: str, progress: Progress = silent, *, needs_tokenizer: bool = Tr
 
 
 def is_at_hand(name: str) -> bool:
-    """Whether a model would load with no download."""
-    if name.count("/") == 1 and _HUB_NAME.fullmatch(name) and not Path(name).is_dir():
-        return _cached(name, needs_tokenizer=True) is not None
-    return (MODELS / name / "config.json").is_file()
+    """Whether a shipped or Hub model would load with no download."""
+    return (MODELS / name).is_dir() or _cached(name, needs_tokenizer=True) is not None
 
 
 @cache

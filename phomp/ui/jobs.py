@@ -121,6 +121,7 @@ def _on(bar: gr.Progress, stopped: threading.Event) -> Progress:
         if stopped.is_set():
             raise _Cancelled
         now = time.monotonic()
+        # A quick job sends nothing, unless a step of unknown length begins.
         is_news = message != shown and (share is None or now > started + _PROGRESS_EVERY_S)
         if is_news or now > max(due, started + _PROGRESS_EVERY_S):
             bar(share or 0, desc=message)

@@ -128,10 +128,8 @@ def build(*, local: bool) -> None:
 
     view = [desk, reference, explained, engine, *sliders]
     place = ([explained, why, saved, files], results, cancel, local, [details, chart])
-    hearing_job, decoding_job = (
-        Job(transcribe, view + ordered, *place),
-        Job(decode_again, view, *place),
-    )
+    hearing_job = Job(transcribe, view + ordered, *place)
+    decoding_job = Job(decode_again, view, *place)
 
     def start_afresh(own: Desk, typed: str, request: gr.Request) -> tuple[Any, ...]:
         """The last recording's transcripts, and an example's sentence, are not the next one's."""
