@@ -1,6 +1,6 @@
 """Visitors in Chromium use every tab of a hosted app. Each must see only its own data.
 
-Usage: python -m benchmarks.many_visitors [VISITORS]
+Usage: python -m benchmarks.many_visitors [VISITORS [STEP...]]
 """
 
 import re
@@ -98,13 +98,16 @@ with (
     watched = [psutil.Process(server.process.pid), sizes]
     threading.Thread(target=watch, args=watched, daemon=True).start()
     browser = own.chromium.launch(executable_path=shutil.which("chromium"))
-    pages = [browser.new_page() for _ in words]
+    pages = [browser.new_page(viewport={"width": 700, "height": 400}) for _ in words]
     for page in pages:
         page.set_default_timeout(WAIT_MS)
         page.add_init_script(SLOW_WHILE_WAITING)
         page.goto(server.url)
         page.add_style_tag(content=".wrap.full { display: none !important; }")
-    for job in (score, transcribe, answer, benchmark, measure):
+    # A/B trials come last, since thirty open tallies keep the browser busy.
+    for job in (score, transcribe, benchmark, measure, answer):
+        if sys.argv[2:] and job.__name__ not in sys.argv[2:]:
+            continue
         prepared = [job(page, word) for page, word in zip(pages, words, strict=True)]
         started = time.monotonic()
         for page, (button, *_) in zip(pages, prepared, strict=True):
