@@ -140,7 +140,9 @@ def build(*, local: bool) -> None:
         return "" if is_an_examples else gr.skip(), "", *[gr.update(visible=False)] * 2
 
     picked = [
-        button.click(partial(_example, example=example), desk, [audio, reference], **AT_ONCE).then
+        button.click(
+            partial(_example, example=example), desk, [audio, reference, chart], **AT_ONCE
+        ).then
         for example, button in buttons.items()
     ]
     hearing_job.start_on(run.click, *picked, again=True)
@@ -154,9 +156,9 @@ def build(*, local: bool) -> None:
     )
 
 
-def _example(desk: Desk, example: Example) -> tuple[str, str]:
+def _example(desk: Desk, example: Example) -> tuple[str, str, Any]:
     desk.put_away()
-    return str(example.path), example.sentence
+    return str(example.path), example.sentence, gr.update(visible=False)
 
 
 def _rescore(desk: Desk, reference: str) -> Any:

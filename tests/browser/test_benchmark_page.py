@@ -51,3 +51,9 @@ def test_a_run_can_be_cancelled_and_own_pairs_give_a_report(visit, tmp_path, ope
     assert list(pd.read_csv(tmp_path / "summary.csv").phonestheme) == ["<i>", "b", "all"]
     report = open_page((tmp_path / "report.html").as_uri())
     expect(report.locator(".js-plotly-plot").first).to_contain_text("<i>")
+
+
+def test_on_a_phone_the_choices_stand_one_below_another(visit):
+    page = visit("Research", viewport={"width": 375, "height": 800})
+    expect(page.locator("#benchmark-means table")).to_be_visible()
+    assert page.locator("#benchmark-unrelated").bounding_box()["width"] > 300

@@ -72,6 +72,13 @@ def test_a_video_is_transcribed_whether_chosen_or_dropped(visit, tmp_path):
     page.click("#speech-run")
     expect(page.locator("#transcript-5-gram")).to_have_text(SAID)
 
+    # The next recording's transcripts never stand above this one's figure.
+    expect(heard := page.locator("#speech-chart .hm image").first).to_be_attached()
+    last = heard.get_attribute("xlink:href") or heard.get_attribute("href")
+    page.get_by_role("button", name="Fast speech").click()
+    expect(page.locator("#transcript-5-gram")).to_contain_text("DICTIONARY")
+    assert last != (heard.get_attribute("xlink:href") or heard.get_attribute("href"))
+
 
 def test_the_microphone(visit):
     page = visit("Speech")
