@@ -27,7 +27,7 @@ class _Cancelled(Exception):
 
 @dataclass(eq=False)
 class Job:
-    """One kind of job. A page runs one of a kind at a time: a new one ends the last."""
+    """One kind of job. A page runs one of a kind at a time."""
 
     work: Callable[[Values, Progress], Iterator[Values]]
     inputs: Collection[Any]
@@ -42,10 +42,12 @@ class Job:
     """So many share the cores; the rest wait in line. It bounds the memory."""
     gives: Collection[gr.File] = ()
     """Its downloads, which a shared server deletes with the page."""
+    _again: bool = False
     _running: dict[str, threading.Event] = field(default_factory=dict)
 
     def start_on(self, *listeners: Callable[..., Any], again: bool = False) -> None:
         """With `again`, a click during the job runs it once more, on what the page then holds."""
+        self._again = again
         ended = [self.status, *self.hides]
         outputs = list(dict.fromkeys([*ended, *self.outputs, *self.gives]))
         events = [
@@ -56,7 +58,8 @@ class Job:
                 show_progress_on=self.status,
                 concurrency_id=str(id(self)),
                 concurrency_limit=self.at_once,
-                trigger_mode="always_last" if again else "once",
+                # "once" would drop a click that comes while a cancelled job is still ending.
+                trigger_mode="always_last" if again else "multiple",
                 api_visibility="private",
             )
             for listen in listeners
@@ -85,6 +88,9 @@ class Job:
     def _run(
         self, values: Values, request: gr.Request, bar: gr.Progress = gr.Progress()
     ) -> Iterator[Any]:
+        if request.session_hash in self._running and not self._again:
+            yield gr.skip()
+            return
         self.stop(request)
         stopped = self._running[request.session_hash] = threading.Event()
         try:

@@ -24,7 +24,8 @@ PAIR = "The bright {glenthor/sprenthor} shines at night."
 
 @pytest.fixture(scope="module")
 def space(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("space"), SPACE_ID="someone/phomp") as running:
+    disk, bucket = map(tmp_path_factory.mktemp, ("space", "bucket"))
+    with serving(disk, SPACE_ID="someone/phomp", PHOMP_DURABLE=str(bucket)) as running:
         yield running
 
 
@@ -109,9 +110,12 @@ def test_uploads_that_would_fill_the_memory_or_crash_kenlm_are_refused(space, op
 
 
 def test_a_long_job_holds_up_neither_another_visitor_nor_the_study(space, open_page, client):
+    client.predict(PAIR, api_name="/score")
     busy = open_page(space.url)
     busy.get_by_role("tab", name="Research").click()
+    expect(busy.locator("#benchmark-means table")).to_be_visible()
     busy.get_by_role("button", name="Run another model").click()
+    busy.wait_for_timeout(2000)  # a slider that is still mounting resets itself
     busy.fill("#benchmark-count input[type=number]", "20")
     busy.click("#benchmark-run")
     expect(status := busy.locator("#benchmark-run-status")).to_contain_text("Scoring with")

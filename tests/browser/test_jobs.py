@@ -14,8 +14,9 @@ from tests.browser.serving import free_port
 
 
 class Counter:
-    def __init__(self):
+    def __init__(self, at_once):
         self.started, self.stopped, self.forgotten = [], threading.Event(), threading.Event()
+        self.may_end = threading.Event()
         with gr.Blocks(analytics_enabled=False) as self.app:
             name = gr.Textbox(elem_id="name")
             belongings = gr.State(set())
@@ -30,17 +31,19 @@ class Counter:
                         progress("Counting", 0.5)
                         time.sleep(0.01)
                 finally:
+                    if values[name] == "slow to end":
+                        self.may_end.wait(60)
                     self.stopped.set()
                 yield {status: "Done."}
 
-            Job(count, [name, belongings], [], status, cancel, local=False, at_once=1).start_on(
-                run.click
-            )
+            Job(
+                count, [name, belongings], [], status, cancel, local=False, at_once=at_once
+            ).start_on(run.click)
 
 
 @pytest.fixture
-def counter():
-    counter = Counter()
+def counter(request):
+    counter = Counter(getattr(request, "param", 1))
     offline = gr.themes.Base(font=["sans-serif"], font_mono=["monospace"])
     counter.app.launch(server_port=free_port(), theme=offline, prevent_thread_lock=True, quiet=True)
     yield counter
@@ -66,6 +69,20 @@ def test_a_job_is_cancelled_in_the_queue_or_as_it_runs_and_can_start_again(count
         expect(start(page, "quick")).to_contain_text("Done.")
     assert counter.started == ["first", "quick", "quick"]
     assert counter.stopped.is_set()
+
+
+@pytest.mark.parametrize("counter", [2], indirect=True)
+def test_a_second_click_is_idle_but_one_right_after_cancel_counts(counter, open_page):
+    page = open_page(counter.app.local_url)
+    expect(status := start(page, "slow to end")).to_contain_text("Counting")
+    with page.expect_response("**/queue/join*"):
+        page.click("#count")
+    page.wait_for_timeout(1000)
+    page.click("#count-cancel")
+    expect(status).to_contain_text("Cancelled.")
+    expect(start(page, "quick")).to_contain_text("Done.", timeout=30_000)
+    counter.may_end.set()
+    assert counter.started == ["slow to end", "quick"]
 
 
 def test_a_hosted_job_ends_with_its_page_or_at_the_deadline(counter, open_page, monkeypatch):
