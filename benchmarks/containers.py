@@ -39,7 +39,7 @@ def encode(samples, folder, name, codec, rate, gains):
 
 
 transcriber = Transcriber()
-clips = load_corpus(Path(sys.argv[1], "speech/en_librispeech/manifest.tsv")).clips
+clips = load_corpus(Path(sys.argv[1], "speech/en_librispeech/manifest.tsv")).clips[::2]
 references = [transcriber.listener.alphabet.normalize(clip.sentence) for clip in clips]
 originals = [transcriber.transcribe(clip.path)["5-gram"].text for clip in clips]
 print(f"{'The originals':42}{0:6.1f}{error_rates(references, originals)[0]:6.1f}")

@@ -7,7 +7,10 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.serving import SECRET
+from phomp.study.running import Study
+from phomp.study.settings import load_settings
+from tests.browser.serving import SECRET, serving
+from tests.study.conftest import take_part
 
 
 @pytest.fixture
@@ -70,15 +73,6 @@ def test_a_whole_study_and_its_results(visit, answers_of):
     accuracy = trials.query("kind == 'trial'").chose_control.mean()
     expect(desk.locator("#study-headline")).to_contain_text(f"{accuracy:.3f}")
     expect(desk.locator(".js-plotly-plot")).to_have_count(2)
-    slow = desk.locator("#study-models tr", has_text="Tiny-character")
-    desk.route("**/score", lambda route: None)  # the step never ends
-    slow.get_by_role("button").click()
-    desk.click("#stop")
-    expect(desk.locator("#scoring")).to_be_hidden()
-    expect(desk.get_by_role("alert")).to_be_hidden()
-    desk.unroute("**/score")
-    slow.get_by_role("button").click()
-    expect(slow.locator("td")).to_have_count(3)
     desk.get_by_role("button", name="Calculate").click()
     expect(desk.locator("#needed")).to_contain_text("210 people")
     with desk.expect_download() as download:
@@ -89,6 +83,29 @@ def test_a_whole_study_and_its_results(visit, answers_of):
     desk.keyboard.press("Enter")
     expect(row).to_have_count(0)
     assert answers_of("whole").empty
+
+
+def test_scoring_a_studys_own_pairs_can_be_cancelled_and_goes_in_steps(open_page, tmp_path):
+    rows = "".join(f"The {{cat/dog}} met {number} mice.\n" for number in range(70))
+    (tmp_path / "items.csv").write_text(f"pair\n{rows}")
+    (file := tmp_path / "own.toml").write_text('items = "items.csv"')
+    take_part(Study(load_settings(file)), "someone")
+    with serving(tmp_path, PHOMP_STUDY=str(file), PHOMP_SECRET=SECRET) as server:
+        desk = open_page(f"{server.url}study/results")
+        desk.fill("#secret", SECRET)
+        desk.keyboard.press("Enter")
+        row = desk.locator("#study-models tr", has_text="Tiny-character")
+        desk.route("**/score", lambda route: None)  # the step never ends
+        row.get_by_role("button").click()
+        desk.click("#stop")
+        expect(desk.locator("#scoring")).to_be_hidden()
+        expect(desk.get_by_role("alert")).to_be_hidden()
+        desk.unroute("**/score")
+        with desk.expect_request(
+            lambda sent: '"start":64' in (sent.post_data or ""), timeout=120_000
+        ):
+            row.get_by_role("button").click()
+        expect(row.locator("td")).to_have_count(3)
 
 
 def test_a_double_click_a_held_key_and_a_tap_answer_one_trial_each(visit, answers_of):
