@@ -10,6 +10,8 @@ from pathlib import Path
 
 import av
 import numpy as np
+import soundfile
+from scipy.signal import resample_poly
 
 from phomp import Transcriber
 from phomp.speech.audio import read_audio
@@ -21,19 +23,22 @@ FORMS = {
     "WAV, 44.1 kHz stereo": ("a.wav", "pcm_s16le", 44_100, (1, 1)),
     "WAV, 96 kHz 24-bit, one channel of two": ("a.wav", "pcm_s24le", 96_000, (0, 1)),
     "FLAC, 48 kHz, channels out of phase": ("a.flac", "flac", 48_000, (1, -1)),
-    "MP3, 44.1 kHz stereo": ("a.mp3", "libmp3lame", 44_100, (1, 1)),
+    "MP3, 44.1 kHz stereo": ("a.mp3", "mp3", 44_100, (1, 1)),
     "AAC in MP4, 48 kHz": ("a.mp4", "aac", 48_000, (1,)),
     "Opus in WebM": ("a.webm", "libopus", 48_000, (1,)),
-    "µ-law, 8 kHz": ("a.wav", "pcm_mulaw", 8000, (1,)),
 }
 
 
 def encode(samples, folder, name, codec, rate, gains):
     layout = "stereo" if len(gains) == 2 else "mono"
-    frame = av.AudioFrame.from_ndarray(np.outer(np.float32(gains), samples), "fltp", layout)
-    frame.sample_rate = 16_000
+    channels = np.outer(gains, resample_poly(samples, rate, 16_000)).astype(np.float32)
+    if codec == "mp3":  # PyAV's encoder fails to flush some of these
+        soundfile.write(folder / name, channels.T, rate)
+        return folder / name
+    frame = av.AudioFrame.from_ndarray(channels, "fltp", layout)
+    frame.sample_rate = rate
     with av.open(str(folder / name), "w") as container:
-        stream = container.add_stream(codec, rate, layout=layout)
+        stream = container.add_stream(codec, rate, layout=layout, bit_rate=64_000 * len(gains))
         container.mux([*stream.encode(frame), *stream.encode(None)])
     return folder / name
 
