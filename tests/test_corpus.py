@@ -4,6 +4,7 @@ import shutil
 import unicodedata
 import wave
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -504,3 +505,32 @@ def test_a_damaged_source_loads_or_is_refused_plainly(sources, data):
         assert file.name in str(error) or "zip" in str(error)
     else:
         assert clips and all(clip.path.is_file() and clip.sentence for clip in clips)
+
+
+@pytest.mark.parametrize("form", ["table", "texts", "tiers"])
+def test_a_corpus_can_be_cancelled_at_any_step_and_then_read_whole(tmp_path, form):
+    names = [f"{number}.wav" for number in range(3)]
+    record(folder := tmp_path / "field", *names)
+    if form == "table":
+        write(folder / "list.csv", "path,sentence", *(f"{name},aba" for name in names))
+    for name in names * (form != "table"):
+        stem = folder / name.removesuffix(".wav")
+        if form == "texts":
+            write(stem.with_suffix(".txt"), "aba")
+        else:
+            praat(stem.with_suffix(".TextGrid"), {"words": [(0, 1, "aba")]})
+    packed = shutil.make_archive(str(folder), "zip", folder)
+    messages = []
+
+    def cancel_at_a_new_step(message, share):
+        if message not in messages:
+            messages.append(message)
+            raise KeyboardInterrupt
+
+    corpus = None
+    while not corpus:
+        with suppress(KeyboardInterrupt):
+            corpus = load_corpus(packed, progress=cancel_at_a_new_step)
+    assert [clip.sentence for clip in corpus.clips] == ["aba"] * 3
+    reading = {"table": "list.csv", "texts": "the transcripts", "tiers": "the tiers"}[form]
+    assert {"Unpacking", f"Reading {reading}"} <= set(messages)

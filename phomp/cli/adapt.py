@@ -35,9 +35,11 @@ def adapt(
     """Train a recogniser for your language on a corpus's train split."""
     from phomp.speech.corpus import load_corpus
 
-    loaded = load_corpus(corpus, tier=tier, seed=seed, paper_cleanup=paper_cleanup)
-    note(loaded.note)
     with showing_progress() as progress:
+        loaded = load_corpus(
+            corpus, tier=tier, seed=seed, paper_cleanup=paper_cleanup, progress=progress
+        )
+        note(loaded.note)
         from phomp.speech.adapt import run
 
         record = run.adapt(

@@ -87,12 +87,13 @@ def evaluate(
         "allow_leak": allow_leak,
         "seed": seed,
     }
-    corpora = [
-        load_corpus(path, tier=tier, seed=seed, paper_cleanup=paper_cleanup) for path in manifests
-    ]
-    names = [corpus.name for corpus in corpora]
     processes.join()
     with showing_progress() as progress:
+        corpora = [
+            load_corpus(path, tier=tier, seed=seed, paper_cleanup=paper_cleanup, progress=progress)
+            for path in manifests
+        ]
+        names = [corpus.name for corpus in corpora]
         for each in sources:
             locate(each["model"].strip(), progress)
         from phomp.charts.evaluation import save_report

@@ -7,7 +7,8 @@ import pandas as pd
 
 from phomp.core.errors import PhompError, excerpt
 from phomp.core.paths import ASSETS, StrPath
-from phomp.core.tables import Row, read_table
+from phomp.core.table_rows import Row
+from phomp.core.tables import read_table
 from phomp.speech.measures import MEASURES
 
 DECODER_COLUMNS = {

@@ -83,7 +83,9 @@ def read_texts(
     if len(set(names)) < len(names):
         names = [str(Path(*path.resolve().parts[-2:])) for path in paths]
     named = list(zip(paths, names, strict=True))
-    return [_read_text(*each, tier, confined) for each in reported(named, progress, "Reading")]
+    return [
+        _read_text(*each, tier, confined, progress) for each in reported(named, progress, "Reading")
+    ]
 
 
 def survey(
@@ -112,11 +114,11 @@ def survey(
     return Survey(tuple(profiles), regression)
 
 
-def _read_text(path: Path, name: str, tier: str | None, confined: bool) -> Text:
+def _read_text(path: Path, name: str, tier: str | None, confined: bool, progress: Progress) -> Text:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if not (os.path.isdir(path) or suffix in _CORPUS_SUFFIXES):  # noqa: PTH112 - as in existing_file
         return Text(name, read_sentences(path))
-    corpus = load_corpus(path, tier=tier, confined=confined)
+    corpus = load_corpus(path, tier=tier, confined=confined, progress=progress)
     note = f"The transcripts of {len(corpus.clips):,} clips, from all splits."
     if skipped := corpus.skipped:
         note += f" Skipped {len(skipped):,}, such as {skipped[0].name}: {skipped[0].reason}"

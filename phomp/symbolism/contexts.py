@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from phomp.core.errors import PhompError
 from phomp.core.paths import ASSETS, StrPath
-from phomp.core.tables import Row, read_table, write_table
+from phomp.core.table_rows import Row
+from phomp.core.tables import read_table, write_table
 from phomp.symbolism.inventory import Inventory, Phonestheme
 from phomp.symbolism.pairs import Context
 

@@ -6,7 +6,8 @@ from functools import cache, cached_property
 
 from phomp.core.errors import PhompError
 from phomp.core.paths import ASSETS, StrPath
-from phomp.core.tables import Row, read_table
+from phomp.core.table_rows import Row
+from phomp.core.tables import read_table
 
 _SUFFIXES = "s|es|d|ed|ing|er|ers|est|y|ly|en|ens|ened|ness|ier|iest|ily"
 # Too frequent and too empty to evoke a meaning.

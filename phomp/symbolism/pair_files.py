@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 from phomp.core.errors import PhompError
 from phomp.core.paths import ASSETS, StrPath
-from phomp.core.tables import Row, read_table, write_table
+from phomp.core.table_rows import Row
+from phomp.core.tables import read_table, write_table
 from phomp.symbolism.inventory import shipped_inventory
 from phomp.symbolism.pairs import Context, MinimalPair, tidy
 
@@ -79,14 +80,17 @@ def _read(path: StrPath) -> list[MinimalPair]:
     return read_table(path, _LAYOUTS, convert)
 
 
+@lru_cache(maxsize=16)
+def _context_columns(header: tuple[str, ...]) -> list[str]:
+    return list(filter(_MEANT_AS_CONTEXT.fullmatch, header))
+
+
 def _pair(row: Row) -> MinimalPair:
     if "sentence_good" in row and "sentence_bad" in row:
         return MinimalPair.from_sentences(row["sentence_good"], row["sentence_bad"])
     if "control" not in row or "treatment" not in row:
         return MinimalPair.parse(row["pair"])
-    contexts = {
-        name: cell for name, cell in row.items() if cell and _MEANT_AS_CONTEXT.fullmatch(name)
-    }
+    contexts = {name: row[name] for name in _context_columns(tuple(row)) if row[name]}
     if framed := [cell for cell in contexts.values() if "{}" in cell]:
         return MinimalPair.parse(
             framed[0].replace("{}", f"{{{row['control']}/{row['treatment']}}}")

@@ -9,7 +9,8 @@ import wordfreq
 
 from phomp.core.errors import PhompError
 from phomp.core.paths import ASSETS, StrPath
-from phomp.core.tables import Row, read_lines, read_table, write_table
+from phomp.core.table_rows import Row
+from phomp.core.tables import read_lines, read_table, write_table
 from phomp.symbolism.inventory import Inventory, Phonestheme, is_initial
 
 COMMON_WORDS = 10_000

@@ -22,8 +22,6 @@ AT_ONCE: dict[str, Any] = {"queue": False, "show_progress": "hidden", "api_visib
 LATEST: dict[str, Any] = {**AT_ONCE, "show_progress": "full", "trigger_mode": "always_last"}
 """For one that redraws a view. If it is slow, as on a cold server, the view shows a timer."""
 
-# gr.HTML passes its text through two template languages.
-_TEMPLATE_MARKS = {ord(mark): f"&#{ord(mark)};" for mark in "{}$`\\"}
 SCORING = ("charts.pairs", "symbolism.scoring")
 SPEECH = ("speech.transcribe", "charts.speech")
 RESEARCH = ("charts.report",)
@@ -34,7 +32,7 @@ _imported: set[str] = set()
 
 
 def render(template: str, **values: Any) -> str:
-    return TEMPLATES.get_template(template).render(values).translate(_TEMPLATE_MARKS)
+    return TEMPLATES.get_template(template).render(values)
 
 
 def html(value: str = "", **options: Any) -> gr.HTML:

@@ -42,12 +42,11 @@ class Job:
     """So many share the cores; the rest wait in line. It bounds the memory."""
     gives: Collection[gr.File] = ()
     """Its downloads, which a shared server deletes with the page."""
-    _again: bool = False
+    again: bool = False
+    """Whether a click during the job runs it once more, on what the page then holds."""
     _running: dict[str, threading.Event] = field(default_factory=dict)
 
-    def start_on(self, *listeners: Callable[..., Any], again: bool = False) -> None:
-        """With `again`, a click during the job runs it once more, on what the page then holds."""
-        self._again = again
+    def start_on(self, *listeners: Callable[..., Any]) -> None:
         ended = [self.status, *self.hides]
         outputs = list(dict.fromkeys([*ended, *self.outputs, *self.gives]))
         events = [
@@ -59,7 +58,7 @@ class Job:
                 concurrency_id=str(id(self)),
                 concurrency_limit=self.at_once,
                 # "once" would drop a click that comes while a cancelled job is still ending.
-                trigger_mode="always_last" if again else "multiple",
+                trigger_mode="always_last" if self.again else "multiple",
                 api_visibility="private",
             )
             for listen in listeners
@@ -88,7 +87,7 @@ class Job:
     def _run(
         self, values: Values, request: gr.Request, bar: gr.Progress = gr.Progress()
     ) -> Iterator[Any]:
-        if request.session_hash in self._running and not self._again:
+        if request.session_hash in self._running and not self.again:
             yield gr.skip()
             return
         self.stop(request)

@@ -1,7 +1,6 @@
 """One visitor's corpus, adapted models and evaluation."""
 
 import re
-from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
@@ -37,16 +36,18 @@ class Bench:
         """For unpacked recordings, emissions and the report. It goes with the visitor."""
         return scratch_folder(self)
 
-    def source(self, upload: str | None, typed: str | None, *, local: bool) -> tuple[Path, bool]:
+    def _source(
+        self, upload: str | None, typed: str | None, progress: Progress, *, local: bool
+    ) -> tuple[Path, bool]:
         """Where the corpus is, and whether its links must stay inside it."""
-        import_libraries(_CORPUS)
+        import_libraries(_CORPUS, progress)
         from phomp.speech.corpus import unpack
 
         if upload:
             uploads.check_present(upload)
             if not (upload in self._unpacked and self._unpacked[upload].exists()):
                 apart = self.folder / uuid4().hex  # two zips may have one name
-                self._unpacked[upload] = unpack(upload, apart, limits.UNPACKED_GB[local])
+                self._unpacked[upload] = unpack(upload, apart, limits.UNPACKED_GB[local], progress)
             return self._unpacked[upload], True
         if local and (path := (typed or "").strip().strip('"')):  # Windows copies a path quoted
             return Path(path), False
@@ -54,11 +55,13 @@ class Bench:
             "Upload a zip of recordings and transcripts" + ", or type a path" * local + "."
         )
 
-    def tiers(self, upload: str | None, typed: str | None, *, local: bool) -> list[str]:
-        path, confined = self.source(upload, typed, local=local)
+    def tiers(
+        self, upload: str | None, typed: str | None, progress: Progress, *, local: bool
+    ) -> list[str]:
+        path, confined = self._source(upload, typed, progress, local=local)
         from phomp.speech.corpus import list_tiers
 
-        return list_tiers(path, confined=confined)
+        return list_tiers(path, confined=confined, progress=progress)
 
     def corpus(
         self,
@@ -66,14 +69,19 @@ class Bench:
         typed: str | None,
         tiers: list[str],
         paper_cleanup: bool,
+        progress: Progress,
         *,
         local: bool,
     ) -> "Corpus":
-        path, confined = self.source(upload, typed, local=local)
+        path, confined = self._source(upload, typed, progress, local=local)
         from phomp.speech.corpus import load_corpus
 
         corpus = load_corpus(
-            path, tier=tiers or None, paper_cleanup=paper_cleanup, confined=confined
+            path,
+            tier=tiers or None,
+            paper_cleanup=paper_cleanup,
+            confined=confined,
+            progress=progress,
         )
         return replace(corpus, name=Path(upload).stem) if upload else corpus
 
@@ -159,9 +167,3 @@ class Bench:
             )
         shown = clips[(int(page or 1) - 1) * CLIPS_A_PAGE :][:CLIPS_A_PAGE]
         return render("lab_results.html", part="clips", clips=shown, rate=rate, source_of=embedded)
-
-
-def describe(corpus: "Corpus") -> str:
-    splits = Counter(clip.split for clip in corpus.clips)
-    speakers = {clip.speaker for clip in corpus.clips} - {""}
-    return render("lab_corpus.html", corpus=corpus, splits=splits, speakers=len(speakers))

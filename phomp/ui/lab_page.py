@@ -2,17 +2,15 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 import gradio as gr
 
-from phomp.core.errors import PhompError
 from phomp.core.progress import Progress
-from phomp.ui import uploads
-from phomp.ui.common import AT_ONCE, LATEST, downloads, html, problem, render
+from phomp.ui import lab_corpus
+from phomp.ui.common import LATEST, downloads, html, render
 from phomp.ui.jobs import Job, Values, job_controls
-from phomp.ui.lab_bench import Bench, describe
+from phomp.ui.lab_bench import Bench
 from phomp.ui.offered import speech_models
 from phomp.ui.speech_controls import model_choice
 
@@ -23,7 +21,7 @@ def build(*, local: bool) -> None:
     if not is_open:
         return
     bench = gr.State(Bench())  # copied for each visitor
-    corpus = _corpus_step(bench, local=local)
+    corpus = lab_corpus.build(bench, local=local)
 
     html("<h2>2. A model that writes your language</h2>")
     with gr.Row():
@@ -66,8 +64,7 @@ def build(*, local: bool) -> None:
         clips = html(elem_id="lab-clips")
 
     def loaded(values: Values, progress: Progress) -> Any:
-        progress("Reading the corpus", None)
-        return values[bench].corpus(*[values[each] for each in corpus], local=local)
+        return values[bench].corpus(*[values[each] for each in corpus], progress, local=local)
 
     def run_adapt(values: Values, progress: Progress) -> Iterator[Values]:
         clips = loaded(values, progress)
@@ -119,52 +116,3 @@ def build(*, local: bool) -> None:
     )
     testing.start_on(evaluate.click)
     gr.on([page.change, order.change], Bench.clips, [bench, page, order], clips, **LATEST)
-
-
-def _corpus_step(bench: gr.State, *, local: bool) -> list[Any]:
-    html("<h2>1. Your recordings and their transcripts</h2>")
-    with gr.Row():
-        upload = gr.File(label="A zip of them", file_types=[".zip"], height=150, elem_id="lab-zip")
-        with gr.Column():
-            typed = gr.Textbox(
-                label="Or their folder, table, TextGrid or ELAN file on this computer",
-                max_lines=1,
-                visible=local,
-                elem_id="lab-path",
-            )
-            cleanup = gr.Checkbox(label="The paper's clean-up, which keeps case and full stops")
-    tiers = gr.CheckboxGroup(
-        [], label="Tiers with the transcript", visible=False, elem_id="lab-tiers"
-    )
-    about = html(elem_id="lab-corpus", min_height=60)
-    controls = [upload, typed, tiers, cleanup]
-
-    def list_tiers(own: Bench, file: str | None, path: str | None, ticked: list[str]) -> Any:
-        names: list[str] = []
-        with suppress(PhompError):  # the next step says what is wrong
-            names = own.tiers(file, path, local=local)
-        kept = [name for name in ticked or () if name in names]
-        return gr.CheckboxGroup(choices=names, value=kept, visible=len(names) > 1)
-
-    def summarise(own: Bench, file: str | None, path: str | None, *options: Any) -> str:
-        try:
-            return describe(own.corpus(file, path, *options, local=local)) if file or path else ""
-        except PhompError as error:
-            return problem(error)
-
-    def unpack_until_closed(own: Bench, request: gr.Request) -> None:
-        uploads.delete_with_page(own.folder, request)
-
-    if not local:
-        upload.upload(unpack_until_closed, bench, **AT_ONCE)
-    # Of a zip and a path, the later one counts.
-    upload.upload(lambda: "", None, typed, **AT_ONCE)
-    typed.input(lambda: None, None, upload, **AT_ONCE)
-    summing: dict[str, Any] = {"fn": summarise, "inputs": [bench, *controls], "outputs": about}
-    chosen = [upload.change, typed.submit, typed.blur]
-    listed = gr.on(
-        chosen, list_tiers, [bench, upload, typed, tiers], tiers, show_progress_on=about, **LATEST
-    )
-    listed.then(**summing, **LATEST)
-    gr.on([tiers.input, cleanup.change], **summing, **LATEST)
-    return controls

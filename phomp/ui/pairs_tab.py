@@ -81,8 +81,8 @@ def build(app: gr.Blocks, *, local: bool) -> None:
     app.load(_from_link, None, [text, linked], show_progress="hidden", api_visibility="private")
     sampled = gr.on([sample.click, phonestheme.select], _sample, phonestheme, text, **AT_ONCE)
     asked = partial(gr.on, [score.click, text.submit, linked.change])
-    job = Job(show_scores, [text, models, others], [], results, cancel, local, hides=[chart])
-    job.start_on(asked, sampled.then, again=True)
+    job = Job(show_scores, [text, models, others], [], results, cancel, local, [chart], again=True)
+    job.start_on(asked, sampled.then)
     text.change(_about, text, about, trigger_mode="always_last", **AT_ONCE)
 
 

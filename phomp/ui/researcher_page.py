@@ -1,4 +1,4 @@
-"""The researcher's page, /study/results. Every handler checks the secret."""
+"""The researcher's page, /study/results. Every handler of the study checks the secret."""
 
 import io
 import secrets
@@ -86,6 +86,7 @@ def routes(host: Host, secret: str) -> list[Route]:
     return [
         page("/study/results", "researcher.html", "researcher.js"),
         Route("/study/plotly.js", lambda request: FileResponse(plotly)),
+        action("/study/results/prepare", _Order, lambda order: _prepare([])),
         guarded("view", view),
         guarded("score", score),
         guarded("export", export),

@@ -110,7 +110,7 @@ def _own(
 
     with TemporaryDirectory() as scratch:  # a zip's recordings must not stay
         paths = [
-            unpack(file, Path(scratch, str(n)), limits.UNPACKED_GB[local])
+            unpack(file, Path(scratch, str(n)), limits.UNPACKED_GB[local], progress)
             if file.lower().endswith(".zip")
             else Path(file)
             for n, file in enumerate(files or ())

@@ -128,8 +128,8 @@ def build(*, local: bool) -> None:
 
     view = [desk, reference, explained, engine, *sliders]
     place = ([explained, why, saved, files], results, cancel, local, [details, chart])
-    hearing_job = Job(transcribe, view + ordered, *place)
-    decoding_job = Job(decode_again, view, *place)
+    hearing_job = Job(transcribe, view + ordered, *place, again=True)
+    decoding_job = Job(decode_again, view, *place, again=True)
 
     def start_afresh(own: Desk, typed: str, request: gr.Request) -> tuple[Any, ...]:
         """The last recording's transcripts, and an example's sentence, are not the next one's."""
@@ -145,8 +145,8 @@ def build(*, local: bool) -> None:
         ).then
         for example, button in buttons.items()
     ]
-    hearing_job.start_on(run.click, *picked, again=True)
-    decoding_job.start_on(partial(gr.on, [each.change for each in (engine, *sliders)]), again=True)
+    hearing_job.start_on(run.click, *picked)
+    decoding_job.start_on(partial(gr.on, [each.change for each in (engine, *sliders)]))
     reference.change(_rescore, [desk, reference], results, trigger_mode="always_last", **AT_ONCE)
     explained.input(Desk.why, [desk, explained], why, **LATEST)
     Job(write_files, [desk, saved], [], saving, stop, local, gives=[files]).start_on(save.click)

@@ -6,7 +6,15 @@ from playwright.sync_api import expect
 
 from phomp.speech.settings import Settings
 from tests.browser.test_speech_tab import upload
+from tests.test_corpus import praat, record, write
 from tests.test_evaluate import write_corpus
+
+
+def open_lab(visit):
+    page = visit("Research")
+    page.get_by_role("tab", name="Language lab").click()
+    page.get_by_role("tab", name="Your recordings").click()
+    return page
 
 
 def test_from_a_zip_to_a_recommendation_and_tuned_settings(visit, tmp_path, tiny_mms):
@@ -18,15 +26,13 @@ def test_from_a_zip_to_a_recommendation_and_tuned_settings(visit, tmp_path, tiny
         for file in manifest.parent.iterdir():
             if file.name != "25.wav":
                 archive.write(file, f"clips/{file.name}")
-    page = visit("Research")
-    page.get_by_role("tab", name="Language lab").click()
-    page.get_by_role("tab", name="Your recordings").click()
+    page = open_lab(visit)
     page.click("#lab-evaluate")
     status = page.locator("#lab-evaluate-status")
     expect(status).to_contain_text("Upload a zip")
     upload(page, "lab-zip", tmp_path / "field.zip")
-    expect(page.locator("#lab-corpus")).to_contain_text("25 clips (6 train, 19 dev)")
-    expect(page.locator("#lab-corpus")).to_contain_text("Skipped: 1")
+    expect(page.locator("#lab-corpus-status")).to_contain_text("25 clips (6 train, 19 dev)")
+    expect(page.locator("#lab-corpus-status")).to_contain_text("Skipped: 1")
 
     page.fill("#lab-model input", tiny_mms)
     page.keyboard.press("Enter")
@@ -50,3 +56,28 @@ def test_from_a_zip_to_a_recommendation_and_tuned_settings(visit, tmp_path, tiny
     with page.expect_download() as download:
         page.locator("#lab-files a[download='settings.json']").click()
     assert Settings.load(download.value.path()).language == "tur"
+
+
+def test_reading_a_corpus_can_be_cancelled_and_offers_its_tiers(visit, tmp_path):
+    rows = (f"{number}.wav,aba" for number in range(300_000))
+    long = write(tmp_path / "long" / "list.csv", "path,sentence", *rows)
+    record(tmp_path / "tale", "tale.wav")
+    tiers = {"Ana": [(0, 1, "aba")], "Ben": [(1, 2, "oko"), (2, 3, "ulu")]}
+    praat(tmp_path / "tale" / "tale.TextGrid", tiers)
+    page = open_lab(visit)
+    status = page.locator("#lab-corpus-status")
+    page.fill("#lab-path input", str(long))
+    page.keyboard.press("Enter")
+    expect(status).to_contain_text("Reading list.csv")
+    page.click("#lab-corpus-cancel")
+    expect(status).to_contain_text("Cancelled")
+    page.wait_for_timeout(1500)  # leaving the box must not have started it again
+    expect(status).not_to_contain_text("Reading", timeout=1)
+
+    page.fill("#lab-path input", str(tmp_path / "tale"))
+    page.keyboard.press("Tab")
+    expect(status).to_contain_text("Several tiers have text")
+    page.get_by_label("Ben").check()
+    expect(status).to_contain_text("2 clips")
+    page.get_by_label("Ana").check()
+    expect(status).to_contain_text("3 clips")

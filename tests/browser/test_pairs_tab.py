@@ -72,7 +72,7 @@ def test_a_folder_scores_beside_a_name_that_fails(visit, tiny_causal):
 
 
 def test_typed_text_stays_text(visit):
-    page, word = visit(), "<img src=x onerror=alert(1)>`$`"
+    page, word = visit(), "<img src=x onerror=alert(1)>`$`\\n"
     results = score(page, f"A {{{word}/<b>$x$}} shone.")
     expect(results.locator("th", has_text=word)).to_have_count(TICKED)
     expect(results.locator("img")).to_have_count(0)

@@ -98,7 +98,7 @@ def test_scoring_a_studys_own_pairs_can_be_cancelled_and_goes_in_steps(open_page
         desk.route("**/score", lambda route: None)  # the step never ends
         row.get_by_role("button").click()
         desk.click("#stop")
-        expect(desk.locator("#scoring")).to_be_hidden()
+        expect(desk.locator("#busy")).to_be_hidden()
         expect(desk.get_by_role("alert")).to_be_hidden()
         desk.unroute("**/score")
         with desk.expect_request(

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from phomp.core.encodings import GZIP_SIGNATURE, SizeLimit
 from phomp.core.errors import PhompError, excerpt
 from phomp.core.paths import StrPath, data_folder, existing_file
+from phomp.core.progress import Progress, silent
 from phomp.core.tables import TABLE_SUFFIXES
 from phomp.speech.corpus.files import MAX_DEPTH, is_litter
 from phomp.speech.corpus.samples import file_digest
@@ -18,12 +19,15 @@ from phomp.speech.corpus.transcripts import TEXT_SUFFIXES
 MAX_ZIP_FILES = 200_000
 MAX_UNPACKED_GB = 20
 _TEXT_SUFFIXES = (*TABLE_SUFFIXES, *TEXT_SUFFIXES, *TIER_SUFFIXES)
+_BYTES_AT_ONCE = 2**22
 _ENCRYPTED, _NAMES_IN_UTF8 = 0x1, 0x800
 # Python unpacks the other methods without a bound on memory.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
-def unpack(archive: StrPath, folder: StrPath, max_gb: float | None = None) -> Path:
+def unpack(
+    archive: StrPath, folder: StrPath, max_gb: float | None = None, progress: Progress = silent
+) -> Path:
     """Unpack into a new folder inside `folder`, and give the one that holds the contents.
 
     Only plain files are written, never links. A failure leaves nothing behind. With a
@@ -40,7 +44,7 @@ def unpack(archive: StrPath, folder: StrPath, max_gb: float | None = None) -> Pa
                 _check_texts(opened, members, file.name)
             target.mkdir(parents=True)
             try:
-                _write(opened, members, target)
+                _write(opened, members, target, progress)
             except BaseException:
                 shutil.rmtree(target)
                 raise
@@ -51,14 +55,15 @@ def unpack(archive: StrPath, folder: StrPath, max_gb: float | None = None) -> Pa
     return _innermost(target)
 
 
-def unpacked_once(file: Path) -> Path:
+def unpacked_once(file: Path, progress: Progress) -> Path:
     """A zip's contents in the data folder, where later runs find them again."""
+    progress(f"Reading {file.name}", None)
     kept = data_folder() / "unpacked" / file_digest(file)[:32]
     try:
         if not kept.is_dir():
             kept.parent.mkdir(parents=True, exist_ok=True)
             with TemporaryDirectory(dir=kept.parent) as draft:
-                unpack(file, draft).rename(kept)
+                unpack(file, draft, progress=progress).rename(kept)
     except OSError as error:
         if not kept.is_dir():  # or else another process was quicker
             raise PhompError(f"Cannot write {kept}: {error.strerror}. Set PHOMP_DATA.") from error
@@ -112,13 +117,18 @@ def _name(entry: zipfile.ZipInfo) -> str:
         return entry.filename
 
 
-def _write(opened: zipfile.ZipFile, members: dict[Path, zipfile.ZipInfo], target: Path) -> None:
-    if sum(entry.file_size for entry in members.values()) > shutil.disk_usage(target).free:
+def _write(
+    opened: zipfile.ZipFile, members: dict[Path, zipfile.ZipInfo], target: Path, progress: Progress
+) -> None:
+    written, size = 0, sum(entry.file_size for entry in members.values())
+    if size > shutil.disk_usage(target).free:
         raise PhompError("The disk has no room for the zip's contents. Free some space.")
     for relative, entry in members.items():
         (target / relative).parent.mkdir(parents=True, exist_ok=True)
         with opened.open(entry) as source, (target / relative).open("xb") as copy:
-            shutil.copyfileobj(source, copy)
+            while piece := source.read(_BYTES_AT_ONCE):  # one recording may be most of the zip
+                progress("Unpacking", written / size)
+                written += copy.write(piece)
 
 
 def _innermost(folder: Path) -> Path:

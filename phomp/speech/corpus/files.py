@@ -4,11 +4,15 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path, PurePath, PureWindowsPath
+from typing import TypeVar
 
 from phomp.core.errors import PhompError
+from phomp.core.progress import Progress, reported
+
+T = TypeVar("T")
 
 # Best first, for a recording that is there in several forms.
 MEDIA_SUFFIXES = (
@@ -18,6 +22,7 @@ MEDIA_SUFFIXES = (
 MEDIA_FOLDERS = ("clips", "audios", "audio", "wavs", "wav", "media", "recordings")
 MAX_FOLDER_FILES = 3_000_000
 MAX_DEPTH = 30
+_REPORTS_A_STEP = 200
 _NAME_ENDING = re.compile(r"[ _.-][^\W\d_]{2,}$")
 
 
@@ -37,12 +42,16 @@ class CorpusFiles:
     When `confined`, nothing outside the corpus's folder is ever given.
     """
 
-    def __init__(self, path: Path, confined: bool) -> None:
+    def __init__(self, path: Path, confined: bool, progress: Progress) -> None:
         self.path = path
+        self._progress = progress
         self.is_folder = path.is_dir()
         self.root = path if self.is_folder else path.parent
         self._real_root = self.root.resolve() if confined else None
         self._listing = cache(_listing)
+
+    def going_through(self, items: Sequence[T], message: str) -> Iterator[T]:
+        return reported(items, self._progress, message, every=len(items) // _REPORTS_A_STEP + 1)
 
     def with_suffix(self, *suffixes: str) -> list[Path]:
         return [file for file in self._files if file.suffix.lower() in suffixes]
@@ -95,13 +104,14 @@ class CorpusFiles:
             return [self.path]
         files: list[Path] = []
         for folder, folders, names in os.walk(self.root):
+            self._progress("Listing the files", None)
             folders[:] = sorted(name for name in folders if not is_litter(name))
             files += (Path(folder, name) for name in sorted(names) if not is_litter(name))
             if len(files) > MAX_FOLDER_FILES:
                 raise PhompError(
                     f"{self.root.name} has more than {MAX_FOLDER_FILES:,} files. Give its table."
                 )
-        return list(filter(self._is_usable, files))
+        return list(filter(self._is_usable, self.going_through(files, "Checking the files")))
 
     @cached_property
     def _folders_by_stem(self) -> dict[str, set[Path]]:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from phomp.core.encodings import shared_code_page
 from phomp.core.errors import PhompError
 from phomp.core.paths import StrPath
+from phomp.core.progress import Progress, silent
 from phomp.speech.corpus.archive import unpacked_once
 from phomp.speech.corpus.cleanup import clean_as_paper, without_noise_tags
 from phomp.speech.corpus.files import MEDIA_SUFFIXES, CorpusFiles
@@ -17,6 +17,7 @@ from phomp.speech.corpus.records import Corpus, Listed, Reading, Skipped
 from phomp.speech.corpus.splits import named_split, with_splits
 from phomp.speech.corpus.tiers import TIER_SUFFIXES
 from phomp.speech.corpus.transcripts import (
+    code_page_of,
     read_annotations,
     read_transcripts,
     text_recordings,
@@ -41,6 +42,7 @@ def load_corpus(
     seed: int = 0,
     paper_cleanup: bool = False,
     confined: bool = False,
+    progress: Progress = silent,
 ) -> Corpus:
     """A corpus's clips, and what was left out. No audio is decoded.
 
@@ -48,8 +50,9 @@ def load_corpus(
     `confined`, as a zip always is, no link can lead out of the corpus's folder.
     """
     given = _existing(path)
-    found, notes, code_page = _read(_opened(given, confined), tier or ())
-    found = list(_usable(found))
+    files = _opened(given, confined, progress)
+    found, notes, code_page = _read(files, tier or ())
+    found = list(_usable(files.going_through(found, "Checking the clips")))
     listed = [each for each in found if isinstance(each, Listed)]
     corpus = with_splits(_name(given), listed, seed)
     # After the split, so that the clean-up cannot move a clip to the other side.
@@ -69,12 +72,13 @@ def load_corpus(
     return replace(corpus, skipped=skipped, note=" ".join([*notes, corpus.note]))
 
 
-def list_tiers(path: StrPath, *, confined: bool = False) -> list[str]:
+def list_tiers(path: StrPath, *, confined: bool = False, progress: Progress = silent) -> list[str]:
     """The tiers with text in a corpus of TextGrid or ELAN files; none for other corpora."""
-    files = _opened(_existing(path), confined)
+    files = _opened(_existing(path), confined, progress)
     if not files.with_suffix(*TIER_SUFFIXES) or (files.is_folder and read_tables(files).has_clips):
         return []
-    return tier_names(read_annotations(files, shared_code_page(files.with_suffix(".textgrid")))[0])
+    code_page = code_page_of(files.with_suffix(".textgrid"), files)
+    return tier_names(read_annotations(files, code_page)[0])
 
 
 def _existing(path: StrPath) -> Path:
@@ -88,10 +92,10 @@ def _existing(path: StrPath) -> Path:
     return given
 
 
-def _opened(given: Path, confined: bool) -> CorpusFiles:
+def _opened(given: Path, confined: bool, progress: Progress) -> CorpusFiles:
     if given.suffix.lower() == ".zip" and given.is_file():
-        return CorpusFiles(unpacked_once(given), confined=True)
-    return CorpusFiles(given, confined)
+        return CorpusFiles(unpacked_once(given, progress), True, progress)
+    return CorpusFiles(given, confined, progress)
 
 
 def _read(files: CorpusFiles, tier: str | Sequence[str]) -> Reading:

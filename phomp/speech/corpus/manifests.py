@@ -7,13 +7,12 @@ from pathlib import Path, PurePosixPath
 
 from phomp.core.encodings import shared_code_page
 from phomp.core.errors import PhompError
+from phomp.core.table_rows import Layout, Row
 from phomp.core.tables import (
     JSON_SUFFIXES,
     SENTENCE_COLUMNS,
     TABLE_SUFFIXES,
     EmptyTableError,
-    Layout,
-    Row,
     first_cell,
     has_columns,
     read_table,
@@ -45,7 +44,8 @@ def read_tables(files: CorpusFiles) -> Reading:
         rows = _rows(files.path, code_page)
         return Reading(list(_clips(files.path, rows, files)), [], code_page)
     # Excel saves Unicode text as a .txt.
-    loose_texts = [file for file in files.with_suffix(".txt") if not files.recording_of(file)]
+    texts = files.going_through(files.with_suffix(".txt"), "Looking for tables")
+    loose_texts = [file for file in texts if not files.recording_of(file)]
     tables = list(filter(_lists, [*files.with_suffix(*TABLE_SUFFIXES), *loose_texts]))
     code_page = shared_code_page(tables)
     found: list[Listed | Skipped] = []
@@ -97,7 +97,7 @@ def _clips(table: Path, rows: list[Row], files: CorpusFiles) -> Iterator[Listed 
     relative = PurePosixPath(files.name(table))
     table_split = named_split(table.stem) or folder_split(relative)
     times = time_columns(rows)
-    for number, row in enumerate(rows, 1):
+    for number, row in enumerate(files.going_through(rows, f"Reading {relative}"), 1):
         link = first_cell(row, _PATH)
         name = str(relative.parent / link.replace("\\", "/"))
         if not link:

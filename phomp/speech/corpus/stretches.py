@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from phomp.core.errors import PhompError, excerpt
-from phomp.core.tables import Row
+from phomp.core.table_rows import Row
 
 _ROLES = {
     **dict.fromkeys(("start", "begin", "onset", "tmin"), "start"),

@@ -19,15 +19,20 @@ _NO_RECORDING = "Its recording is missing. Put that beside it, under the same na
 def read_transcripts(files: CorpusFiles, tier: str | Sequence[str]) -> Reading:
     """The clips of all transcripts. A recording's tiers count before its text file."""
     texts = text_recordings(files)
-    code_page = shared_code_page([*files.with_suffix(".textgrid"), *filter(texts.get, texts)])
+    code_page = code_page_of([*files.with_suffix(".textgrid"), *filter(texts.get, texts)], files)
     used: set[Path] = set()
     found = list(_tier_clips(files, tier, used, code_page))
     return Reading([*found, *_text_clips(files, texts, used, code_page)], [], code_page)
 
 
+def code_page_of(transcripts: list[Path], files: CorpusFiles) -> str | None:
+    return shared_code_page(files.going_through(transcripts, "Checking the transcripts"))
+
+
 def text_recordings(files: CorpusFiles) -> dict[Path, Path | None]:
     """Unlike a TextGrid, story_english.txt is seldom what story.wav says."""
-    found = ((file, files.recording_of(file)) for file in files.with_suffix(*TEXT_SUFFIXES))
+    texts = files.going_through(files.with_suffix(*TEXT_SUFFIXES), "Finding the recordings")
+    found = ((file, files.recording_of(file)) for file in texts)
     return {
         file: recording if recording and name_key(recording.stem) == name_key(file.stem) else None
         for file, recording in found
@@ -38,7 +43,7 @@ def read_annotations(
     files: CorpusFiles, code_page: str | None
 ) -> tuple[dict[Path, Annotation], list[Skipped]]:
     annotations, skipped = {}, []
-    for file in files.with_suffix(*TIER_SUFFIXES):
+    for file in files.going_through(files.with_suffix(*TIER_SUFFIXES), "Reading the tiers"):
         try:
             annotations[file] = read_annotation(file, code_page)
         except PhompError as error:
@@ -101,7 +106,7 @@ def _wording(tier: Tier) -> str:
 def _text_clips(
     files: CorpusFiles, texts: dict[Path, Path | None], used: set[Path], code_page: str | None
 ) -> Iterator[Listed | Skipped]:
-    for file, recording in texts.items():
+    for file, recording in files.going_through(list(texts.items()), "Reading the transcripts"):
         if not recording:
             yield Skipped(files.name(file), _NO_RECORDING)
         elif recording in used:

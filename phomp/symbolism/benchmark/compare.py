@@ -12,7 +12,8 @@ import pandas as pd
 from phomp.core.errors import PhompError, excerpt
 from phomp.core.paths import StrPath
 from phomp.core.stats import UNKNOWN, Estimate, spearman
-from phomp.core.tables import Row, read_table
+from phomp.core.table_rows import Row
+from phomp.core.tables import read_table
 from phomp.symbolism.benchmark import paper
 from phomp.symbolism.benchmark.result import Result
 from phomp.symbolism.benchmark.summary import ALL, EVERY_PAIR, PAPERS_22, margins
