@@ -4,6 +4,7 @@ import math
 
 import jinja2
 
+from phomp.core.errors import counted
 from phomp.symbolism.scores import model_label
 
 
@@ -17,7 +18,9 @@ def templates(*packages: str) -> jinja2.Environment:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters.update(number=number, percent=percent, model_label=model_label)
+    environment.filters.update(
+        counted=counted, number=number, percent=percent, model_label=model_label
+    )
     return environment
 
 

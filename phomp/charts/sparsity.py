@@ -51,7 +51,7 @@ def zipf(profiles: Sequence[Profile]) -> go.Figure:
             line={"color": colour, "dash": ("solid", "dash", "dot")[place // len(SERIES) % 3]},
             name=plain(profile.name),
             showlegend=True,
-            hovertemplate="%{text}: rank %{x:,}, seen %{y:,} times",
+            hovertemplate="%{text}: rank %{x:,}, count %{y:,}",
         )
     figure.update_xaxes(title="Rank of the word", type="log", dtick=1)
     return styled(figure.update_yaxes(title="Count", type="log", dtick=1), 400)

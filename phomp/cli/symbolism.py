@@ -9,7 +9,7 @@ import typer
 
 from phomp.cli.console import note, out_option, showing_progress
 from phomp.core import processes
-from phomp.core.errors import PhompError
+from phomp.core.errors import PhompError, counted
 from phomp.core.paths import refuse_to_overwrite
 from phomp.symbolism.scores import BENCHMARK_MEASURES, DEFAULT_MODELS, MEASURES, SIDES, PairScore
 
@@ -73,7 +73,7 @@ def generate(
         count = recipe.make(progress)
     for kind, path in recipe.drafts.items():
         note(f"The drafts are in {path}. Read and mend them, and pass them as --{kind}.")
-    note(f"Wrote {count:,} pairs to {out}.")
+    note(f"Wrote {counted(count, 'pair')} to {out}.")
 
 
 @commands.command()

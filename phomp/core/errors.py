@@ -1,4 +1,4 @@
-"""The exceptions whose messages are for users."""
+"""The exceptions whose messages are for users, and words for those messages."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,3 +30,11 @@ def excerpt(text: str, length: int = 60) -> str:
     flat = " ".join(text[: 4 * length].split())
     shown = "".join(char if char.isprintable() else "?" for char in flat[:length])
     return f"“{shown}…”" if len(flat) > length else f"“{shown}”"
+
+
+def counted(count: int, noun: str) -> str:
+    """
+    >>> counted(1, "clip"), counted(1200, "clip")
+    ('1 clip', '1,200 clips')
+    """
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -8,6 +8,7 @@ from string import ascii_lowercase
 
 import regex
 
+from phomp.core.errors import counted
 from phomp.core.ngram.levels import MARKERS, UNKNOWN
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Tibetan}\p{Line_Break=Complex_Context}]"
@@ -60,7 +61,8 @@ class CleanText:
     @property
     def note(self) -> str:
         kept = sum(line.count(" ") + 1 - line.count(_UNKNOWN) for line in self.lines)
-        note = f"{kept:,} words of text, in the model's case and without punctuation that it lacks."
+        note = counted(kept, "word")
+        note += " of text, in the model's case and without punctuation that it lacks."
         if self.cuts:
             note += f" Words were cut in two at these marks: ({' '.join(self.cuts[:20])})."
         if not self.dropped:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from phomp.core.errors import PhompError
+from phomp.core.errors import PhompError, counted
 from phomp.study.records import Trial
 from phomp.study.settings import Settings
 from phomp.symbolism.pair_files import load_pairs
@@ -35,9 +35,8 @@ class Design:
         usual = len(self._decks) if len(self._decks) > 1 else min(len(self._all), 43)
         self.trials = settings.trials or (len(self._all) if is_small else usual)
         if self.trials > len(self._all):
-            raise PhompError(
-                f"The study has {len(self._all)} pairs, too few for {self.trials} trials."
-            )
+            pairs = counted(len(self._all), "pair")
+            raise PhompError(f"The study has {pairs}, too few for {self.trials} trials.")
         if settings.design == "crossed" and not all(pair.crossed_context for pair in self._all):
             raise PhompError("A crossed design needs a crossed_context for every pair.")
         self._sides: list[list[bool]] = []

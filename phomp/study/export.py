@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from phomp.core.encodings import read_start
+from phomp.core.errors import counted
 from phomp.core.paths import refuse_to_replace
 from phomp.core.tables import write_frame, write_table
 from phomp.study.records import Participant
@@ -67,7 +68,7 @@ class Rules:
     finished_only: bool = True
 
     def __str__(self) -> str:
-        checks = f"more than {self.max_failed_checks} failed attention checks"
+        checks = f"more than {counted(self.max_failed_checks, 'failed attention check')}"
         speed = f"a median time under {self.min_median_rt_ms:g} ms"
         return ", or ".join([checks, speed, *["trials left unanswered"] * self.finished_only])
 

@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from phomp.core.errors import PhompError
+from phomp.core.errors import PhompError, counted
 from phomp.core.progress import Progress, silent
 from phomp.symbolism.contexts import SHIPPED_CONTEXTS, Contexts, load_contexts
 from phomp.symbolism.inventory import Inventory, Phonestheme, shipped_inventory
@@ -73,8 +73,9 @@ class _Dealer:
             pair = next(filter(None, made), None)
             if pair is None:
                 raise PhompError(
-                    f"The bases ran out after {len(pairs)} pairs for {phonestheme.id}. Ask for "
-                    f"fewer pairs. The spelling {spelling} must occur in common English words and "
+                    f"The bases ran out after {counted(len(pairs), 'pair')} for {phonestheme.id}. "
+                    f"Ask for fewer pairs. "
+                    f"The spelling {spelling} must occur in common English words and "
                     "needs another at the same position that shares no letter with it and is "
                     "absent from its contexts."
                 )

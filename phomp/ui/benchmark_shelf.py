@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from phomp.core.errors import PhompError
+from phomp.core.errors import PhompError, counted
 from phomp.core.paths import score_cache
 from phomp.core.progress import Progress
 from phomp.symbolism.pair_files import load_pairs
@@ -51,7 +51,7 @@ class Shelf:
         command = shlex.join(["phomp", "benchmark", "--model", model, *source, "--out", "results"])
         journal = score_cache() if local else None
         result = run_benchmark(model, pairs, journal=journal, command=command, progress=progress)
-        label = f"{Path(result.label).name}, {name or f'{len(pairs):,} pairs'}"
+        label = f"{Path(result.label).name}, {name or counted(len(pairs), 'pair')}"
         while label in self.results and self.results[label].record != result.record:
             label += "′"
         self.results[label] = replace(result, label=label)

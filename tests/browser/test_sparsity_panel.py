@@ -7,7 +7,7 @@ from phomp.speech.language_table import paper_languages
 def test_it_opens_on_the_paper_and_places_own_texts_and_results(visit, tmp_path):
     page = visit("Research")
     page.get_by_role("tab", name="Language lab").click()
-    expect(page.locator("#sparsity-tables")).to_contain_text("helps 18 of these 21")
+    expect(page.locator("#sparsity-tables")).to_contain_text("helps 18 of 21 languages")
     page.click("#sparsity-measure input")
     page.get_by_role("option", name="mean word length").click()
     expect(page.locator("#sparsity-scatter .xtitle")).to_have_text("mean word length")

@@ -7,6 +7,7 @@ import numpy as np
 from accelerate.utils import broadcast_object_list
 from tokenizers import Tokenizer
 
+from phomp.core.errors import counted
 from phomp.core.paths import StrPath
 from phomp.core.progress import Progress, silent
 from phomp.symbolism.phonemes import require_phonemizer
@@ -79,7 +80,7 @@ def pretrain(
     sample = text.held_out[:: 1 + len(text.held_out) // _SAMPLED_PASSAGES]
     batches = rows.endless_batches(preset.batch_tokens, seed, done * preset.batches_in_step)
     for step in range(done + 1, steps + 1):
-        progress(f"Training for {steps:,} steps", (step - 1) / steps)
+        progress(f"Training for {counted(steps, 'step')}", (step - 1) / steps)
         rate = learning_rate(preset, step, steps)
         learner.step(rows, list(islice(batches, preset.batches_in_step)), rate, [seed, step])
         if step % preset.steps_between_checkpoints == 0:
