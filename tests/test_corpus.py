@@ -47,10 +47,10 @@ def write(path, *lines, encoding="utf-8"):
     return path
 
 
-def praat(path, tiers, form="long_textgrid"):
+def praat(path, tiers, form="long_textgrid", end_s=3):
     grid = textgrid.Textgrid()
     for name, intervals in tiers.items():
-        grid.addTier(textgrid.IntervalTier(name, intervals, 0, 3))
+        grid.addTier(textgrid.IntervalTier(name, intervals, 0, end_s))
     grid.save(str(path), form, includeBlankSpaces=True)
     return path
 
@@ -365,7 +365,9 @@ def test_stretches_are_cut_from_one_decoding_and_broken_clips_are_named(tmp_path
     corpus = load_corpus(write(tmp_path / "t.csv", "path;text;start;end", *rows))
     assert [each.name for each in corpus.skipped] == ["a.wav, row 5", "a, row 6"]
     decoded, read = [], samples.read_audio
-    monkeypatch.setattr(samples, "read_audio", lambda *a: decoded.append(a[0].name) or read(*a))
+    monkeypatch.setattr(
+        samples, "read_audio", lambda *a, **k: decoded.append(a[0].name) or read(*a, **k)
+    )
     sounds = {clip.id: sound for clip, sound in read_clips(corpus.clips, 1000)}
     assert decoded == ["a.wav", "b.wav"]
     np.testing.assert_allclose(sounds["a.wav#0.5-1"] * 2**15, 10 * np.arange(500, 1000))
@@ -534,3 +536,40 @@ def test_a_corpus_can_be_cancelled_at_any_step_and_then_read_whole(tmp_path, for
     assert [clip.sentence for clip in corpus.clips] == ["aba"] * 3
     reading = {"table": "list.csv", "texts": "the transcripts", "tiers": "the tiers"}[form]
     assert {"Unpacking", f"Reading {reading}"} <= set(messages)
+
+
+@pytest.mark.parametrize(
+    ("folders", "speakers"),
+    [
+        (["ana/day1", "ana/day2", "ben/day1"], ["ana", "ana", "ben"]),
+        (["trip/ana/wav", "trip/ben/wav"], ["ana", "ben"]),
+        (["Ana", "Dev", "Val"], ["Ana", "Dev", "Val"]),
+        (["Dev/ana", "Train/ben"], ["ana", "ben"]),
+    ],
+)
+def test_folders_name_each_voice_once(tmp_path, folders, speakers):
+    for folder in folders:
+        record(tmp_path, f"{folder}/1.wav")
+        write(tmp_path / folder / "1.txt", "aba")
+    corpus = load_corpus(tmp_path)
+    assert [clip.speaker for clip in corpus.clips] == speakers
+    assert corpus.has_own_split == ("Train/ben" in folders)
+    assert f"name the speakers, as “{speakers[0]}”" in corpus.note
+
+
+def test_a_textgrid_takes_a_recording_of_a_like_name_only_if_it_is_as_long(tmp_path):
+    record(tmp_path, "ana.wav")
+    for name, end_s in (("ana_frog", 2), ("ana_frog_story", 9), ("ana_checked_twice", 3)):
+        praat(tmp_path / f"{name}.TextGrid", {"words": [(0, 1, name)]}, end_s=end_s)
+    corpus = load_corpus(tmp_path)
+    assert fields(corpus, "sentence") == [("ana_checked_twice",)]
+    assert "ana_checked_twice.TextGrid with ana.wav" in corpus.note
+
+
+def test_real_textgrids_and_a_table_without_its_recordings(corpus):
+    for name, tier, clips in (("bobby_words", "word", 4), ("mary", "phone", 14)):
+        assert (
+            len(load_corpus(corpus / f"formats/textgrid/{name}.TextGrid", tier=tier).clips) == clips
+        )
+    with pytest.raises(PhompError, match="Its recording is missing"):
+        load_corpus(corpus / "formats/commonvoice_validated.tsv")

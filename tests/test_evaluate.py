@@ -2,6 +2,7 @@ import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import jiwer
 import numpy as np
@@ -12,13 +13,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phomp import NgramModel, PhompError
+from phomp.core.progress import silent
 from phomp.speech.adaptation_record import Adaptation
 from phomp.speech.corpus import Clip, fingerprint, load_corpus
 from phomp.speech.error_rates import count_errors
+from phomp.speech.evaluation import leakage
 from phomp.speech.evaluation.advice import advise
 from phomp.speech.evaluation.leakage import overlap, purge
 from phomp.speech.evaluation.plan import make_plan
 from phomp.speech.evaluation.result import Evaluation, Utterance
+from phomp.speech.evaluation.sources import Sources
 from phomp.speech.examples import examples
 from phomp.speech.listener import Listener
 from phomp.speech.normalize import Alphabet
@@ -167,8 +171,30 @@ def test_adapted_clips_neither_score_nor_tune(tmp_path):
     plan = make_plan(corpus, adaptation, part=None, has_text=False, tune=False, seed=0)
     assert "adapted on them: 2." in " ".join(plan.notes)
     assert "1 of these 5 (s1)" in plan.notes[-1]
-    with pytest.raises(PhompError, match="adapted on all 30"):
+    with pytest.raises(PhompError, match="adapted on every clip"):
         make_plan(corpus, adaptation, part="train", has_text=False, tune=False, seed=0)
+
+    def stretches(*bounds):
+        return tuple(replace(corpus.clips[0], start_s=start, end_s=end) for start, end in bounds)
+
+    taught = tuple(map(fingerprint, stretches((1, 3), (3, 5))))
+    adaptation = Adaptation.model_validate_json(
+        Adaptation(**record, fingerprints=taught).model_dump_json()
+    )
+    corrected = stretches((1.01, 3.2), (2, 4), (None, None), (4.9, 7), (7, None))
+    plan = make_plan(
+        replace(corpus, clips=corrected), adaptation, part="all", has_text=True, tune=False, seed=0
+    )
+    assert plan.scored == list(corrected[3:])
+
+
+def test_a_text_with_noise_tags_loses_the_test_sentences_too(tiny_mms):
+    text = ["ev [noise] de", "bir iki"]
+    sources = Sources(text, None, None, False, False, silent)
+    scored = [Clip("a", CLEAR.path, "ev de")]
+    assert sources.build(Listener(tiny_mms, "tur"), [], scored, keep_whole=False).lines == (
+        "bir iki",
+    )
 
 
 @pytest.mark.parametrize(
@@ -201,7 +227,8 @@ def test_no_long_sentence_survives_however_it_is_written(words, data):
         + "".join(data.draw(st.sampled_from([w, w.upper()])) + data.draw(gaps) for w in words)
         + "y"
     )
-    assert purge(text.split("\n"), [" ".join(words)]) == (("x", "y"), 1)
+    with patch.object(leakage, "_AT_ONCE", data.draw(st.sampled_from([1, 2, 3, 100]))):
+        assert purge(text.split("\n"), [" ".join(words)]) == (("x", "y"), 1)
 
 
 def test_a_model_of_other_sentences_with_the_same_words_is_no_leak():

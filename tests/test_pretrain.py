@@ -115,6 +115,8 @@ def test_of_many_books_whole_ones_are_held_out_and_a_copy_counts_once(tmp_path):
     for number in range(20):
         (tmp_path / f"{number}.txt").write_text(f"Book {number}.\n\nEnd {number}.")
         (tmp_path / f"copy{number}.TXT").write_text(f"Book\n{number}.\n\nEnd {number}.", "utf-16")
+    (tmp_path / ".drafts").mkdir()
+    (tmp_path / ".drafts" / "old.txt").write_text("An older copy.")
     text = load_text([tmp_path])
     number = text.held_out_files[0].removesuffix(".txt")
     assert text.held_out == [f"Book {number}.", f"End {number}."]

@@ -1,12 +1,15 @@
 """Two processes under torchrun or accelerate give what one gives."""
 
+import json
 import subprocess
 import sys
 
 import pandas as pd
+import pytest
 
 from tests.browser.serving import free_port
 from tests.test_evaluate import write_corpus
+from tests.test_pretrain import story
 
 TORCHRUN = "torch.distributed.run --nproc-per-node 2 --master-port"
 # accelerate starts several processes only in this mode, which needs no GPU.
@@ -50,3 +53,13 @@ def test_evaluate(run, tmp_path, tiny_mms):
     )
     assert printed.count("4 clips scored, 1 skipped") == 1
     assert_alike(tmp_path, "utterances.csv", "summary.csv", "skipped.csv")
+
+
+def test_pretrain(run, tmp_path):
+    (book := tmp_path / "book.txt").write_text(story(0))
+    printed = both_ways(
+        run, tmp_path, TORCHRUN, "pretrain", book, "--tokenizer", "character", "--steps", 3
+    )
+    assert printed.count("bits a character") == 1
+    one, two = (json.loads((tmp_path / n / "training.json").read_bytes()) for n in ("one", "two"))
+    assert one["held_out_bits"] == pytest.approx(two["held_out_bits"], abs=0.05)

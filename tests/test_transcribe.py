@@ -200,6 +200,16 @@ def test_mp3_files_joined_end_to_end_are_one_recording(tmp_path):
     assert len(read_audio(tmp_path / "six.mp3", 16_000)) == pytest.approx(6 * len(samples), 0.05)
 
 
+def test_joined_mp3_files_may_differ_in_rate_and_channels(tmp_path):
+    samples = read_audio(CLEAR, 16_000)
+    save_mp3(tmp_path / "one.mp3", samples, 16_000)
+    soundfile.write(tmp_path / "two.mp3", np.c_[samples, samples], 32_000)
+    (both := tmp_path / "both.mp3").write_bytes(
+        (tmp_path / "one.mp3").read_bytes() + (tmp_path / "two.mp3").read_bytes()
+    )
+    assert len(read_audio(both, 16_000)) == pytest.approx(1.5 * len(samples), 0.05)
+
+
 def test_a_rate_too_low_for_speech_is_refused(tmp_path):
     soundfile.write(tmp_path / "clip.wav", np.resize([0.0, 0.5], 100), 8)
     with pytest.raises(PhompError, match="8 samples a second"):
@@ -218,3 +228,5 @@ def test_real_files_of_many_formats(corpus):
     for file in (corpus / "formats/audio").iterdir():
         if file.name != "empty.wav":
             assert len(read_audio(file, 16_000)) > 16_000, file.name
+    with pytest.raises(PhompError, match="is empty"):
+        read_audio(corpus / "formats/audio/empty.wav", 16_000)

@@ -10,7 +10,7 @@ import typer
 from phomp.cli import speech
 from phomp.cli.console import note, out_option, showing_progress
 from phomp.core import processes
-from phomp.core.errors import PhompError
+from phomp.core.errors import PhompError, counted
 from phomp.core.paths import existing_file, refuse_to_overwrite
 from phomp.speech.options import DEFAULT_MODEL, Weights
 
@@ -114,15 +114,18 @@ def evaluate(
         note("\n".join(f"{found.corpus}: {each}" for each in found.notes))
         for name, reason in found.skipped[:_SKIPPED_NAMED]:
             note(f"Skipped {name}: {reason}")
-        print(f"{found.corpus}: {len(found.scored):,} clips scored, {len(found.skipped):,} skipped")
+        scored = counted(len(found.scored), "clip")
+        print(f"{found.corpus}: {scored} scored, {len(found.skipped):,} skipped")
         for name, row in found.summary.iterrows():
             rates = (_described(found.rate(name, rate), rate) for rate in ("wer", "cer"))
             mark = "  (has seen these sentences)" * row.lm_has_seen_the_sentences
             print(f"  {name:12}" + "".join(f"{rate:30}" for rate in rates).rstrip() + mark)
         print(" ".join(advise(found).sentences))
-    for path in files:
-        if path.suffix == ".json":
+    for path in sorted(out.glob("*settings.json")):
+        if path in files:
             note(f"Use the tuned settings with: phomp transcribe AUDIO --settings {path}")
+        else:
+            note(f"{path} is from an earlier run, and names that run's model. --tune renews it.")
     note(f"The report is {report}, with its tables beside it.")
 
 

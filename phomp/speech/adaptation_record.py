@@ -1,7 +1,7 @@
 """What a model was adapted on, stored in its folder. Needs no torch."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
@@ -11,6 +11,15 @@ from phomp.core.errors import PhompError
 RECORD_FILE = "adaptation.json"
 
 
+class Fingerprint(NamedTuple):
+    """A clip's sound, under any name or folder."""
+
+    recording: str
+    """A hash of its bytes."""
+    start_s: float
+    end_s: float | None
+
+
 class Adaptation(BaseModel, frozen=True):
     format: Literal[1] = 1
     base_model: str
@@ -18,7 +27,7 @@ class Adaptation(BaseModel, frozen=True):
     preset: str
     seed: int
     paper_cleanup: bool
-    fingerprints: tuple[str, ...]
+    fingerprints: tuple[Fingerprint, ...]
     """Of every clip that trained or chose the head, so that an evaluation can leave them out."""
     speakers: tuple[str, ...]
     """Of those clips, where known."""

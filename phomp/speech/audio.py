@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,9 +38,11 @@ class Recording(NamedTuple):
         return cls(len(samples), samples, lambda: [samples])
 
 
-def read_audio(path: StrPath, sample_rate: int, max_minutes: float = MAX_MINUTES) -> np.ndarray:
+def read_audio(
+    path: StrPath, sample_rate: int, max_minutes: float = MAX_MINUTES, progress: Progress = silent
+) -> np.ndarray:
     """Float32 samples of a file's first sound track, with its channels mixed."""
-    return open_recording(path, sample_rate, max_minutes, held_minutes=math.inf).opening
+    return open_recording(path, sample_rate, max_minutes, math.inf, progress).opening
 
 
 def open_recording(
@@ -68,10 +72,22 @@ def open_recording(
     return Recording(length, opening, partial(_decoded, file, sample_rate))
 
 
+def stated_duration_s(file: Path) -> float | None:
+    """From the header alone, which a browser's recording leaves empty."""
+    with suppress(PhompError), _opened(file) as container:
+        return container.duration and container.duration / av.time_base
+    return None
+
+
 def _decoded(file: Path, sample_rate: int) -> Iterator[np.ndarray]:
+    if file.stat().st_size:
+        with _opened(file) as container:
+            yield from _resampled(container, sample_rate, file.name)
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[Any]:
     name = file.name
-    if not file.stat().st_size:
-        return
     try:
         # A playlist would otherwise make FFmpeg open the files and addresses that it names.
         with (
@@ -80,7 +96,7 @@ def _decoded(file: Path, sample_rate: int) -> Iterator[np.ndarray]:
         ):
             if not container.streams.audio:
                 raise PhompError(f"{name} has no sound track. Choose a recording.")
-            yield from _resampled(container, sample_rate, name)
+            yield container
     except PhompError:
         raise
     except (av.FFmpegError, OSError, ValueError) as error:
@@ -115,24 +131,25 @@ def save_mp3(path: Path, samples: np.ndarray, sample_rate: int) -> None:
 
 
 def _resampled(container: Any, sample_rate: int, name: str) -> Iterator[np.ndarray]:
-    resampler = av.AudioResampler("flt", None, sample_rate, frame_size=sample_rate)
+    # Files that were joined end to end may differ in each of these.
+    parts = groupby(_frames(container), lambda f: (f.sample_rate, f.format.name, f.layout.name))
+    for (rate, _, _), frames in parts:
+        if rate < _LOWEST_RATE:
+            raise PhompError(f"{name} has {rate} samples a second: too few for speech.")
+        resampler = av.AudioResampler("flt", None, sample_rate, frame_size=sample_rate)
+        for frame in chain(frames, [None]):
+            yield from map(_mixed, resampler.resample(frame))
+
+
+def _frames(container: Any) -> Iterator[av.AudioFrame]:
     bad_packets = 0
     for packets, packet in enumerate(container.demux(container.streams.audio[0])):
         try:
-            frames = packet.decode()
+            yield from packet.decode()
         except av.InvalidDataError:
-            if (
-                bad_packets := bad_packets + 1
-            ) > _BAD_PACKETS_FORGIVEN + _BAD_SHARE_FORGIVEN * packets:
+            bad_packets += 1
+            if bad_packets > _BAD_PACKETS_FORGIVEN + _BAD_SHARE_FORGIVEN * packets:
                 raise
-            continue
-        for frame in frames:
-            if frame.sample_rate < _LOWEST_RATE:
-                raise PhompError(
-                    f"{name} has {frame.sample_rate} samples a second: too few for speech."
-                )
-            yield from map(_mixed, resampler.resample(frame))
-    yield from map(_mixed, resampler.resample(None))
 
 
 def _mixed(frame: av.AudioFrame) -> np.ndarray:

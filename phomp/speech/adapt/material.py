@@ -28,8 +28,8 @@ class Material:
         self.durations_s: dict[Clip, float] = {}
         listed = corpus.split("train")
         alphabet = Alphabet(labels_for([c.sentence for c in listed], as_written=paper_cleanup))
-        for done, (clip, samples) in enumerate(read_clips(listed, self._sample_rate)):
-            progress("Checking the recordings", done / len(listed))
+        message = "Checking the recordings"
+        for clip, samples in read_clips(listed, self._sample_rate, progress, message):
             if isinstance(samples, Skipped):
                 self.skipped.append(samples)
             elif fault := _fault(alphabet.normalize(clip.sentence), samples, encoder):
@@ -46,8 +46,7 @@ class Material:
         self, clips: Sequence[Clip], message: str, progress: Progress
     ) -> Iterator[tuple[Clip, np.ndarray, list[int]]]:
         """Each clip with its samples and its labels."""
-        for done, (clip, samples) in enumerate(read_clips(clips, self._sample_rate)):
-            progress(message, done / len(clips))
+        for clip, samples in read_clips(clips, self._sample_rate, progress, message):
             if isinstance(samples, Skipped):
                 raise PhompError(f"{clip.id} changed during the run. {samples.reason}")
             text = self._alphabet.normalize(clip.sentence)

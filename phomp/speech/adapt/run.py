@@ -4,7 +4,7 @@ from tempfile import TemporaryFile
 
 from phomp.core.errors import PhompError
 from phomp.core.paths import StrPath
-from phomp.core.progress import Progress, silent
+from phomp.core.progress import Progress, reported, silent
 from phomp.speech.adapt.card import save_card
 from phomp.speech.adapt.encoder import Encoder
 from phomp.speech.adapt.features import FeatureFile
@@ -40,7 +40,9 @@ def adapt(
     with new_folder(out) as draft, TemporaryFile(dir=draft.parent) as features:
         encoder = Encoder(model or PRESET_MODELS[preset], language, progress)
         material = Material(corpus, encoder, paper_cleanup, progress)
-        fingerprints = tuple(map(fingerprint, material.clips))
+        fingerprints = tuple(
+            map(fingerprint, reported(material.clips, progress, "Noting the clips"))
+        )
         trainer = Trainer(material, encoder, FeatureFile(features, encoder.device), seed, progress)
         trained = trainer.as_in_the_paper() if preset == "paper" else trainer.by_default(effort)
         record = Adaptation(

@@ -1,15 +1,13 @@
 """Transcribed recordings, from tables, folders, Praat and ELAN files, and zips of these."""
 
-from phomp.speech.corpus.archive import MAX_UNPACKED_GB, MAX_ZIP_FILES, unpack
-from phomp.speech.corpus.cleanup import clean_as_paper
+from phomp.speech.corpus.archive import unpack
+from phomp.speech.corpus.cleanup import clean_as_paper, without_noise_tags
 from phomp.speech.corpus.load import list_tiers, load_corpus
 from phomp.speech.corpus.records import Clip, Corpus, Skipped, Split
 from phomp.speech.corpus.samples import fingerprint, read_clips
 from phomp.speech.corpus.splits import split_clips
 
 __all__ = [
-    "MAX_UNPACKED_GB",
-    "MAX_ZIP_FILES",
     "Clip",
     "Corpus",
     "Skipped",
@@ -21,4 +19,5 @@ __all__ = [
     "read_clips",
     "split_clips",
     "unpack",
+    "without_noise_tags",
 ]

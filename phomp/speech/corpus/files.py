@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from phomp.core.errors import PhompError
 from phomp.core.progress import Progress, reported
+from phomp.speech.audio import stated_duration_s
 
 T = TypeVar("T")
 
@@ -23,6 +24,7 @@ MEDIA_FOLDERS = ("clips", "audios", "audio", "wavs", "wav", "media", "recordings
 MAX_FOLDER_FILES = 3_000_000
 MAX_DEPTH = 30
 _REPORTS_A_STEP = 200
+_SAME_LENGTH_S = 0.2  # encoders pad a little
 _NAME_ENDING = re.compile(r"[ _.-][^\W\d_]{2,}$")
 
 
@@ -82,21 +84,25 @@ class CorpusFiles:
                 break
         return None
 
-    def recording_of(self, transcript: Path) -> Path | None:
+    def recording_of(self, transcript: Path, duration_s: float | None = None) -> Path | None:
         """The recording named like a transcript: beside it, or in a folder of recordings.
 
-        An ending without digits may be dropped, so story_words.TextGrid finds story.wav.
+        Endings without digits may be dropped, so story_words.TextGrid finds story.wav: any number
+        if both are equally long, and one if a length is unknown.
         """
-        stem = transcript.stem
-        while True:
-            for place in self._places(transcript.parent, []):
-                if found := self._recording_in(place, stem):
-                    return found
-            if found := self._only_namesake(transcript, stem):
-                return found
-            stem, shortened = _NAME_ENDING.subn("", stem)
-            if not shortened:
+        stem, dropped = transcript.stem, 0
+        while not (found := self._named(transcript, stem)):
+            stem, is_shorter = _NAME_ENDING.subn("", stem)
+            if not is_shorter:
                 return None
+            dropped += 1
+        if dropped and duration_s and (its_s := stated_duration_s(found)):
+            return found if abs(its_s - duration_s) < _SAME_LENGTH_S else None
+        return found if dropped <= 1 else None
+
+    def _named(self, transcript: Path, stem: str) -> Path | None:
+        near = (self._recording_in(place, stem) for place in self._places(transcript.parent, []))
+        return next(filter(None, near), None) or self._only_namesake(transcript, stem)
 
     @cached_property
     def _files(self) -> list[Path]:

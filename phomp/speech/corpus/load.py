@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from phomp.core.errors import PhompError
+from phomp.core.errors import PhompError, counted
 from phomp.core.paths import StrPath
 from phomp.core.progress import Progress, silent
 from phomp.speech.corpus.archive import unpacked_once
@@ -111,7 +111,8 @@ def _read(files: CorpusFiles, tier: str | Sequence[str]) -> Reading:
         ]
         if unread:
             tables.notes.append(
-                f"Left out {len(unread):,} transcript files; to use them, move the tables away."
+                f"Left out {counted(len(unread), 'transcript file')}, as the tables are read. "
+                "Move those away to use the transcripts."
             )
         return tables
     transcripts = read_transcripts(files, tier)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from phomp.core.encodings import shared_code_page
-from phomp.core.errors import PhompError
+from phomp.core.errors import PhompError, counted
 from phomp.core.table_rows import Layout, Row
 from phomp.core.tables import (
     JSON_SUFFIXES,
@@ -18,8 +18,9 @@ from phomp.core.tables import (
     read_table,
 )
 from phomp.speech.corpus.files import CorpusFiles
+from phomp.speech.corpus.folders import Folders
 from phomp.speech.corpus.records import Clip, Listed, Reading, Skipped, stretch_id
-from phomp.speech.corpus.splits import folder_split, named_split
+from phomp.speech.corpus.splits import named_split
 from phomp.speech.corpus.stretches import stretch_of, time_columns
 
 # Where a table has several of a column's names, the first one here counts.
@@ -42,14 +43,14 @@ def read_tables(files: CorpusFiles) -> Reading:
     if not files.is_folder:
         code_page = shared_code_page([files.path])
         rows = _rows(files.path, code_page)
-        return Reading(list(_clips(files.path, rows, files)), [], code_page)
+        return Reading(list(_clips(files.path, rows, files, "")), [], code_page)
     # Excel saves Unicode text as a .txt.
     texts = files.going_through(files.with_suffix(".txt"), "Looking for tables")
     loose_texts = [file for file in texts if not files.recording_of(file)]
     tables = list(filter(_lists, [*files.with_suffix(*TABLE_SUFFIXES), *loose_texts]))
     code_page = shared_code_page(tables)
     found: list[Listed | Skipped] = []
-    read, notes = [], []
+    read, notes, folders = [], [], Folders(files)
     split_links: dict[Path, set[str]] = defaultdict(set)
     for table in sorted(tables, key=lambda table: not named_split(table.stem)):
         links = split_links[table.parent]
@@ -63,7 +64,7 @@ def read_tables(files: CorpusFiles) -> Reading:
             continue
         if named_split(table.stem):
             links.update(first_cell(row, _PATH) for row in rows)
-        found += _clips(table, rows, files)
+        found += _clips(table, rows, files, folders.split(table))
         read.append(files.name(table))
     return Reading(found, [f"Read from {', '.join(read)}.", *notes] if read else notes, code_page)
 
@@ -81,7 +82,7 @@ def _left_out(table: Path, name: str, used: set[str], code_page: str | None) -> 
         return [f"{name} is left out, as the tables of splits are read."]
     count = len(links - used - {""})
     advice = "To use them, give that table as the corpus; its split is then drawn anew."
-    return [f"Left out {count:,} clips of {name} that are in no split. {advice}"] if count else []
+    return [f"Left out {counted(count, 'clip')} of {name}, in no split. {advice}"] if count else []
 
 
 def _rows(table: Path, code_page: str | None) -> list[Row]:
@@ -93,9 +94,11 @@ def _rows(table: Path, code_page: str | None) -> list[Row]:
     return rows
 
 
-def _clips(table: Path, rows: list[Row], files: CorpusFiles) -> Iterator[Listed | Skipped]:
+def _clips(
+    table: Path, rows: list[Row], files: CorpusFiles, folder_split: str
+) -> Iterator[Listed | Skipped]:
     relative = PurePosixPath(files.name(table))
-    table_split = named_split(table.stem) or folder_split(relative)
+    table_split = named_split(table.stem) or folder_split
     times = time_columns(rows)
     for number, row in enumerate(files.going_through(rows, f"Reading {relative}"), 1):
         link = first_cell(row, _PATH)

@@ -2,37 +2,40 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from phomp.core.errors import PhompError
+from phomp.core.progress import Progress, silent
+from phomp.speech.adaptation_record import Fingerprint
 from phomp.speech.audio import cut_stretch, read_audio
-from phomp.speech.corpus.records import Clip, Skipped, stretch_id
+from phomp.speech.corpus.records import Clip, Skipped
 
 
 def read_clips(
-    clips: Iterable[Clip], sample_rate: int
+    clips: Sequence[Clip], sample_rate: int, progress: Progress = silent, message: str = ""
 ) -> Iterator[tuple[Clip, np.ndarray | Skipped]]:
     """Each clip with its samples, or why it has none. A recording's stretches come together."""
     by_recording = defaultdict(list)
     for clip in clips:
         by_recording[clip.path].append(clip)
-    for path, its_clips in by_recording.items():
-        try:
-            samples = read_audio(path, sample_rate)
-        except PhompError as error:
-            yield from ((clip, Skipped(clip.id, str(error))) for clip in its_clips)
-        else:
-            yield from ((clip, _part(clip, samples, sample_rate)) for clip in its_clips)
+    done = 0
+
+    def report(*within_recording: object) -> None:
+        progress(message, done / len(clips))
+
+    for its_clips in by_recording.values():
+        for each in _parts(its_clips, sample_rate, report):
+            report()
+            yield each
+            done += 1
 
 
-def fingerprint(clip: Clip) -> str:
-    """A hash of the recording's bytes and the stretch: the same under any name or folder."""
-    recording = stretch_id(file_digest(clip.path), clip.start_s, clip.end_s)
-    return hashlib.sha256(recording.encode()).hexdigest()[:32]
+def fingerprint(clip: Clip) -> Fingerprint:
+    return Fingerprint(file_digest(clip.path)[:32], clip.start_s or 0.0, clip.end_s)
 
 
 def file_digest(path: Path) -> str:
@@ -47,6 +50,17 @@ def file_digest(path: Path) -> str:
 def _digest(path: Path, *version: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _parts(
+    clips: list[Clip], sample_rate: int, progress: Progress
+) -> Iterator[tuple[Clip, np.ndarray | Skipped]]:
+    """Of one recording, which is freed before the next is read."""
+    try:
+        samples = read_audio(clips[0].path, sample_rate, progress=progress)
+    except PhompError as error:
+        return iter([(clip, Skipped(clip.id, str(error))) for clip in clips])
+    return ((clip, _part(clip, samples, sample_rate)) for clip in clips)
 
 
 def _part(clip: Clip, samples: np.ndarray, sample_rate: int) -> np.ndarray | Skipped:

@@ -5,9 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import PurePath
 
-from phomp.core.errors import excerpt
+from phomp.core.errors import counted, excerpt
 from phomp.speech.corpus.records import Clip, Corpus, Listed, Skipped, Split
 
 DEV_SHARE = 0.3  # as in the paper's corpora
@@ -27,11 +26,6 @@ def named_split(label: str) -> Split | None:
     """
     word = re.sub(r"manifest|metadata|data|set|split|clean|other|[\W\d_]", "", label.casefold())
     return _SPLITS.get(word)
-
-
-def folder_split(relative: PurePath) -> str:
-    """The innermost folder above a file that is named after a split."""
-    return next(filter(named_split, reversed(relative.parent.parts)), "")
 
 
 def split_clips(clips: Sequence[Clip], share: float, seed: int) -> tuple[list[Clip], list[Clip]]:
@@ -58,7 +52,8 @@ def with_splits(name: str, listed: Sequence[Listed], seed: int) -> Corpus:
     note = "The corpus's own split is used."
     if "" in splits and "train" not in splits.values():
         splits[""] = "train"
-        note += " Clips that it does not hold out are for training."
+        held_out = ", ".join(map(excerpt, sorted(splits.keys() - {""})))
+        note += f" Clips outside {held_out} are for training."
     clips, skipped = [], []
     for clip, label in listed:
         if split := splits[label]:
@@ -79,8 +74,8 @@ def _seeded(name: str, clips: list[Clip], seed: int) -> Corpus:
     else:
         how = "No speaker is on both sides."
     note = (
-        f"The corpus names no split, so {len(dev):,} of its {len(clips):,} clips "
-        f"were drawn as dev (seed {seed}). {how}"
+        f"The corpus names no split, so dev is {len(dev):,} of its {counted(len(clips), 'clip')}, "
+        f"drawn with seed {seed}. {how}"
     )
     split = (replace(clip, split="dev") if clip in held_out else clip for clip in clips)
     return Corpus(name, tuple(split), (), False, note)

@@ -35,17 +35,19 @@ class Annotation(NamedTuple):
     """Those that have intervals with text."""
     media: dict[str, float]
     """Links to recordings, best first, each with the time in it at which the tiers start."""
+    duration_s: float | None = None
+    """The recording's, where the file states it."""
 
 
 def read_annotation(file: Path, code_page: str | None) -> Annotation:
     is_elan = file.suffix.lower() == ".eaf"
     try:
-        tiers, media = _read_elan(file) if is_elan else _read_textgrid(file, code_page)
+        read = _read_elan(file) if is_elan else _read_textgrid(file, code_page)
     except PhompError:
         raise
     except (
         *(ValueError, LookupError, TypeError, AttributeError, OSError, RecursionError),
-        *(ElementTree.ParseError, StopIteration),
+        *(ElementTree.ParseError, StopIteration, OverflowError),
     ) as error:
         advice = "ELAN and save it again" if is_elan else "Praat and save it as a text file"
         raise PhompError(f"{file.name} is damaged or cut off. Open it in {advice}.") from error
@@ -55,9 +57,9 @@ def read_annotation(file: Path, code_page: str | None) -> Annotation:
             participant.strip(),
             sorted(each for each in intervals if each.text.strip()),
         )
-        for name, participant, intervals in tiers
+        for name, participant, intervals in read.tiers
     )
-    return Annotation([tier for tier in with_text if tier.intervals], media)
+    return read._replace(tiers=[tier for tier in with_text if tier.intervals])
 
 
 def _read_textgrid(file: Path, code_page: str | None) -> Annotation:
@@ -79,15 +81,15 @@ def _read_textgrid(file: Path, code_page: str | None) -> Annotation:
 
     if not text().startswith("ooTextFile") or text() != "TextGrid":
         raise ValueError("another kind of file")
-    tiers = []
-    for _ in members():
+    tiers, (_, end_s, count) = [], numbers(3)
+    for _ in range(int(count)):
         has_intervals, name = text() == "IntervalTier", text()
         entries = [(numbers(2 if has_intervals else 1), text()) for _ in members()]
         if has_intervals:
             tiers.append(Tier(name, "", [Interval(a, b, label) for (a, b), label in entries]))
     if any(values):
         raise ValueError("more than it declares")
-    return Annotation(tiers, {})
+    return Annotation(tiers, {}, end_s)
 
 
 def _read_elan(file: Path) -> Annotation:

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PureWindowsPath
 
 from phomp.core.encodings import read_text, shared_code_page
 from phomp.core.errors import PhompError, excerpt
-from phomp.speech.corpus.files import MEDIA_FOLDERS, MEDIA_SUFFIXES, CorpusFiles, name_key
+from phomp.speech.corpus.files import MEDIA_SUFFIXES, CorpusFiles, name_key
+from phomp.speech.corpus.folders import Folders
 from phomp.speech.corpus.records import Clip, Listed, Reading, Skipped, stretch_id
-from phomp.speech.corpus.splits import folder_split, named_split
 from phomp.speech.corpus.tiers import TIER_SUFFIXES, Annotation, Tier, read_annotation
 
 TEXT_SUFFIXES = (".lab", ".txt")
@@ -16,13 +16,41 @@ _TIERS_NAMED = 40
 _NO_RECORDING = "Its recording is missing. Put that beside it, under the same name."
 
 
+class _ClipMaker:
+    def __init__(self, files: CorpusFiles) -> None:
+        self._files, self._folders = files, Folders(files)
+        self.used: set[Path] = set()
+        self.notes: dict[str, str] = {}
+        """An example of each kind of guess."""
+
+    def listed(
+        self,
+        transcript: Path,
+        recording: Path,
+        text: str,
+        speaker: str = "",
+        start_s: float | None = None,
+        end_s: float | None = None,
+    ) -> Listed:
+        """Folders name the split and, as for the Montreal Forced Aligner, the speaker."""
+        inside = recording if recording.is_relative_to(self._files.root) else transcript
+        if not speaker and (speaker := self._folders.speaker(inside)):
+            self.notes.setdefault("speaker", f"Folders name the speakers, as {excerpt(speaker)}.")
+        name = stretch_id(self._files.name(recording), start_s, end_s)
+        clip = Clip(name, recording, text, speaker, "train", start_s, end_s)
+        return Listed(clip, self._folders.split(inside))
+
+
 def read_transcripts(files: CorpusFiles, tier: str | Sequence[str]) -> Reading:
     """The clips of all transcripts. A recording's tiers count before its text file."""
     texts = text_recordings(files)
     code_page = code_page_of([*files.with_suffix(".textgrid"), *filter(texts.get, texts)], files)
-    used: set[Path] = set()
-    found = list(_tier_clips(files, tier, used, code_page))
-    return Reading([*found, *_text_clips(files, texts, used, code_page)], [], code_page)
+    maker = _ClipMaker(files)
+    found = [
+        *_tier_clips(files, tier, maker, code_page),
+        *_text_clips(files, texts, maker, code_page),
+    ]
+    return Reading(found, list(maker.notes.values()), code_page)
 
 
 def code_page_of(transcripts: list[Path], files: CorpusFiles) -> str | None:
@@ -56,7 +84,7 @@ def tier_names(annotations: dict[Path, Annotation]) -> list[str]:
 
 
 def _tier_clips(
-    files: CorpusFiles, tier: str | Sequence[str], used: set[Path], code_page: str | None
+    files: CorpusFiles, tier: str | Sequence[str], maker: _ClipMaker, code_page: str | None
 ) -> Iterator[Listed | Skipped]:
     annotations, unreadable = read_annotations(files, code_page)
     yield from unreadable
@@ -85,8 +113,11 @@ def _tier_clips(
                     )
             yield Skipped(files.name(file), "Another file has the same tiers for its recording.")
             continue
-        used.add(recording)
+        maker.used.add(recording)
         read |= its_tiers
+        if not annotation.media and name_key(recording.stem) != name_key(file.stem):
+            pairing = f"{files.name(file)} with {files.name(recording)}"
+            maker.notes.setdefault("pairing", f"Files are paired by like names, as {pairing}.")
         for name, participant, intervals in tiers:
             speaker = participant or (name if tier and len(chosen) > 1 else "")
             for start_s, end_s, text in intervals:
@@ -96,7 +127,7 @@ def _tier_clips(
                     yield Skipped(label, reason if start_s < 0 else "It has no times.")
                 else:
                     stretch = (origin_s + start_s, origin_s + end_s)
-                    yield _listed(file, recording, text, files, speaker, *stretch)
+                    yield maker.listed(file, recording, text, speaker, *stretch)
 
 
 def _wording(tier: Tier) -> str:
@@ -104,20 +135,20 @@ def _wording(tier: Tier) -> str:
 
 
 def _text_clips(
-    files: CorpusFiles, texts: dict[Path, Path | None], used: set[Path], code_page: str | None
+    files: CorpusFiles, texts: dict[Path, Path | None], maker: _ClipMaker, code_page: str | None
 ) -> Iterator[Listed | Skipped]:
     for file, recording in files.going_through(list(texts.items()), "Reading the transcripts"):
         if not recording:
             yield Skipped(files.name(file), _NO_RECORDING)
-        elif recording in used:
+        elif recording in maker.used:
             yield Skipped(files.name(file), "Its recording has another transcript.")
         else:
-            used.add(recording)
+            maker.used.add(recording)
             try:
-                yield _listed(file, recording, read_text(file, code_page), files)
+                yield maker.listed(file, recording, read_text(file, code_page))
             except PhompError as error:
                 yield Skipped(files.name(recording), str(error))
-    transcribed = {file.with_suffix("") for file in used}
+    transcribed = {file.with_suffix("") for file in maker.used}
     for recording in files.with_suffix(*MEDIA_SUFFIXES):
         if recording.with_suffix("") not in transcribed:
             yield Skipped(files.name(recording), "It has no transcript.")
@@ -145,27 +176,5 @@ def _recording(file: Path, annotation: Annotation, files: CorpusFiles) -> tuple[
             if not found.is_relative_to(files.root):  # a copy beside the file comes first
                 found = files.linked(PureWindowsPath(link).name, file.parent) or found
             return found, origin_s
-    return files.recording_of(file), next(iter(annotation.media.values()), 0.0)
-
-
-def _listed(
-    transcript: Path,
-    recording: Path,
-    text: str,
-    files: CorpusFiles,
-    speaker: str = "",
-    start_s: float | None = None,
-    end_s: float | None = None,
-) -> Listed:
-    """Folders name the split and, as for the Montreal Forced Aligner, the speaker."""
-    name = files.name(recording)
-    inside = recording if recording.is_relative_to(files.root) else transcript
-    relative = PurePosixPath(files.name(inside))
-    own_folders = (
-        part
-        for part in relative.parent.parts
-        if not named_split(part) and part.lower() not in MEDIA_FOLDERS
-    )
-    speaker = speaker or "/".join(own_folders)
-    clip = Clip(stretch_id(name, start_s, end_s), recording, text, speaker, "train", start_s, end_s)
-    return Listed(clip, folder_split(relative))
+    found = files.recording_of(file, annotation.duration_s)
+    return found, next(iter(annotation.media.values()), 0.0)

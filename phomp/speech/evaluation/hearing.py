@@ -40,7 +40,7 @@ def hear(
     for clip in clips:
         progress(message, None)
         try:
-            name = fingerprint(clip)
+            name = "-".join(map(str, fingerprint(clip)))
             heard[clip] = Heard(clip, folder / f"{name}-{version}.npy", folder / f"{name}.mp3")
         except PhompError as error:
             skipped.append(Skipped(clip.id, str(error)))
@@ -60,15 +60,14 @@ def _fill(
 ) -> Iterator[tuple[Clip, Skipped]]:
     """Make the files that are missing. Gives the clips that cannot be read."""
     missing = [c for c, to in wanted.items() if not (to.emissions.exists() and to.sound.exists())]
-    sounds = read_clips(missing, listener.sample_rate)
-    for done, (clip, samples) in enumerate(sounds, len(wanted) - len(missing)):
-        report = partial(_report, progress, message, done / len(wanted))
-        report()
+    sounds = read_clips(missing, listener.sample_rate, progress, message)
+    for done, (clip, samples) in enumerate(sounds):
         if isinstance(samples, Skipped):
             yield clip, samples
             continue
         with replacing(wanted[clip].sound) as draft:
             save_mp3(draft, samples, listener.sample_rate)
+        report = partial(_report, progress, message, done / len(missing))
         with replacing(wanted[clip].emissions) as draft:
             np.save(draft, listener.listen(samples, report).log_probs)
 

@@ -3,7 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, chain, groupby
 from typing import NamedTuple
 
 import regex
@@ -15,6 +15,7 @@ from phomp.speech.normalize import UNSPACED, Alphabet, split_sentences
 
 LONG_WORDS = 5
 _MOST_CHECKED = 500
+_AT_ONCE = 10_000
 _LETTER = r"[[\p{L}\p{M}\p{N}]--[ʼʻ]]"
 _RUN = regex.compile(rf"{UNSPACED}\p{{M}}*|[{_LETTER}--{UNSPACED}]+", regex.V1)
 _WORD = regex.compile(rf"{UNSPACED}|\S*?{_LETTER}[\S--{UNSPACED}]*", regex.V1)
@@ -57,14 +58,8 @@ def purge(lines: Sequence[str], references: Iterable[str], progress: Progress = 
             else:
                 sentences.append(part)
 
-    runs = [_RUN.findall(_folded(sentence)) for sentence in sentences]
-    is_cut = bytearray(sum(map(len, runs)))
-    for key, start, end in _occurrences([run for each in runs for run in each], long):
-        found.add(key)
-        is_cut[start:end] = b"\1" * (end - start)
     kept: list[str] = []
-    for sentence, each, end in zip(sentences, runs, accumulate(map(len, runs)), strict=True):
-        cuts = is_cut[end - len(each) : end]
+    for sentence, cuts in zip(sentences, _cuts(sentences, long, found, progress), strict=True):
         kept += _uncut(sentence, cuts) if any(cuts) else [sentence]
     return Purged(tuple(kept if found else lines), len(found))
 
@@ -106,8 +101,34 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold().translate(_DOTS)
 
 
+def _runs(text: str) -> list[str]:
+    return _RUN.findall(_folded(text))
+
+
 def _key(text: str) -> str:
-    return "".join(_RUN.findall(_folded(text)))
+    return "".join(_runs(text))
+
+
+def _cuts(
+    sentences: list[str], keys: set[str], found: set[str], progress: Progress
+) -> Iterator[bytearray]:
+    """For each sentence, which of its runs of letters are part of a key. Adds those to `found`."""
+    longest, is_cut = max(map(len, keys), default=0), bytearray()
+    for first in reported(range(0, len(sentences), _AT_ONCE), progress, "Looking inside lines"):
+        runs = [_runs(sentence) for sentence in sentences[first : first + _AT_ONCE]]
+        searched, letters_ahead = list(chain(*runs)), 0
+        for following in range(first + _AT_ONCE, len(sentences)):  # a key may go on past the block
+            if letters_ahead >= longest:
+                break
+            searched += (ahead := _runs(sentences[following]))
+            letters_ahead += sum(map(len, ahead))
+        is_cut = is_cut.ljust(len(searched), b"\0")
+        for key, start, end in _occurrences(searched, keys):
+            found.add(key)
+            is_cut[start:end] = b"\1" * (end - start)
+        for each in runs:
+            yield is_cut[: len(each)]
+            del is_cut[: len(each)]
 
 
 def _occurrences(runs: list[str], keys: set[str]) -> Iterator[tuple[str, int, int]]:

@@ -1,10 +1,14 @@
 """Which clips are scored, which tune the weights, and which text the n-grams learn from."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 from phomp.core.errors import PhompError
+from phomp.core.progress import Progress, reported, silent
 from phomp.speech.adaptation_record import Adaptation
 from phomp.speech.corpus import Clip, Corpus, fingerprint, split_clips
 
@@ -14,6 +18,7 @@ FEWEST_TO_TUNE = 8
 _MOST_TO_TUNE = 300
 _TUNING_SHARE = 1 / 3
 _SPEAKERS_NAMED = 10
+_SEEN_SHARE = 0.2  # neighbours, and people who talk at once, overlap a little
 
 
 @dataclass
@@ -33,6 +38,7 @@ def make_plan(
     has_text: bool,
     tune: bool,
     seed: int,
+    progress: Progress = silent,
 ) -> Plan:
     """The test split, or else dev; all clips where none are needed for anything else."""
     held_out = [name for name in ("test", "dev") if corpus.split(name)]
@@ -48,32 +54,44 @@ def make_plan(
         else [corpus.note, f"The {chosen} split is scored."]
     )
 
-    plan.scored = _unseen(scored, adaptation)
+    unseen = partial(_unseen, adaptation, progress)
+    plan.scored = unseen(scored)
     if not plan.scored:
         raise PhompError(
-            f"The model was adapted on all {len(scored):,} clips to be scored in {corpus.name}. "
+            f"The model was adapted on every clip to be scored in {corpus.name}. "
             "Give clips that it has not heard."
         )
     if left_out := len(scored) - len(plan.scored):
         plan.notes.append(f"Clips left out because the model was adapted on them: {left_out:,}.")
     if tune:
         spare = corpus.split("dev") if chosen == "test" else []
-        _choose_tuning(plan, _unseen(spare, adaptation), _unseen(plan.training, adaptation), seed)
+        _choose_tuning(plan, unseen(spare), unseen(plan.training), seed)
     if adaptation:
         plan.notes += _shared_speakers(plan.scored, adaptation)
     return plan
 
 
-def _unseen(clips: Sequence[Clip], adaptation: Adaptation | None) -> list[Clip]:
-    seen = set(adaptation.fingerprints if adaptation else ())
+def _unseen(adaptation: Adaptation | None, progress: Progress, clips: Sequence[Clip]) -> list[Clip]:
+    """By the sound, so that a clip is still known after its bounds were corrected."""
+    if not adaptation:
+        return list(clips)
+    stretches = defaultdict(list)
+    for recording, start_s, end_s in adaptation.fingerprints:
+        stretches[recording].append((start_s, end_s or math.inf))
 
     def is_seen(clip: Clip) -> bool:
         try:
-            return bool(seen) and fingerprint(clip) in seen
+            recording, start_s, end_s = fingerprint(clip)
         except PhompError:  # named later, with the other clips that cannot be read
             return False
+        shared_s = sum(
+            max(0, min(end, end_s or math.inf) - max(start, start_s))
+            for start, end in stretches[recording]
+        )
+        return shared_s > (_SEEN_SHARE * (end_s - start_s) if end_s else 0)
 
-    return [clip for clip in clips if not is_seen(clip)]
+    checked = reported(clips, progress, "Looking for clips that the model has heard")
+    return [clip for clip in checked if not is_seen(clip)]
 
 
 def _choose_tuning(plan: Plan, dev: list[Clip], train: list[Clip], seed: int) -> None:
@@ -88,7 +106,7 @@ def _choose_tuning(plan: Plan, dev: list[Clip], train: list[Clip], seed: int) ->
         source = "set aside from those"
     else:
         raise PhompError(
-            f"Tuning needs {2 * FEWEST_TO_TUNE} clips that the model has not heard, and there are "
+            f"Tuning needs {2 * FEWEST_TO_TUNE} clips that the model has not heard, and has "
             f"{len(plan.scored)}. Add clips, or do without tuning."
         )
     plan.notes.append(

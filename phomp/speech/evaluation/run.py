@@ -68,7 +68,13 @@ def evaluate(corpus: Corpus, setup: Setup, out: Path, progress: Progress = silen
     adaptation = Adaptation.of(listener.checkpoint)
     has_text = setup.text is not None
     plan = make_plan(
-        corpus, adaptation, part=setup.split, has_text=has_text, tune=setup.tune, seed=setup.seed
+        corpus,
+        adaptation,
+        part=setup.split,
+        has_text=has_text,
+        tune=setup.tune,
+        seed=setup.seed,
+        progress=progress,
     )
     tainted = sources.check_ready_made(plan.scored, listener.alphabet, allow=setup.allow_leak)
     progress("Building the n-gram models", None)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from phomp.core.errors import PhompError, excerpt
 from phomp.core.ngram import NgramModel
 from phomp.core.paths import StrPath
-from phomp.core.progress import Progress
-from phomp.speech.corpus import Clip, clean_as_paper
+from phomp.core.progress import Progress, reported
+from phomp.speech.corpus import Clip, clean_as_paper, without_noise_tags
 from phomp.speech.evaluation.leakage import overlap, purge
 from phomp.speech.language_models import ENGLISH_TEXT, Text, from_lines, text_lines
 from phomp.speech.listener import Listener
@@ -38,8 +38,11 @@ class Sources:
         progress: Progress,
     ) -> None:
         self._lines = None if text is None else text_lines(text)
-        if self._lines and paper_cleanup:
-            self._lines = tuple(map(clean_as_paper, self._lines))
+        if self._lines:  # as the references are cleaned, or they would not be found in it
+            clean = clean_as_paper if paper_cleanup else without_noise_tags
+            self._lines = tuple(
+                map(clean, reported(self._lines, progress, "Reading the text", 2000))
+            )
         self.ready_made = None if lm is None else NgramModel.load(lm)
         self._word_list, self._progress = word_list, progress
         self._from_lines = partial(from_lines, store=store, progress=progress)

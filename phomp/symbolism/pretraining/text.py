@@ -98,8 +98,11 @@ def _files(path: StrPath) -> list[Path]:
         return [folder]
     found = [
         file
-        for file in folder.rglob("[!.]*")
-        if file.name.lower().endswith(_TEXT_SUFFIXES) and file.is_file()
+        for file in folder.rglob("*")
+        if file.name.lower().endswith(_TEXT_SUFFIXES)
+        # Hidden folders hold older copies, which would train on the held-out text.
+        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+        and file.is_file()
     ]
     if not found:
         raise PhompError(f"{path} holds no .txt or .train file. Name the files themselves.")
