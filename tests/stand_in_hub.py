@@ -79,6 +79,8 @@ class StandInHub:
                 values = getattr(space, kind)
                 if method == "POST":
                     values[json.loads(body)["key"]] = json.loads(body)["value"]
+                if method == "DELETE":
+                    del values[json.loads(body)["key"]]
                 return {
                     key: {"value": values[key]} if kind == "variables" else {} for key in values
                 }

@@ -90,8 +90,16 @@ def test_an_update_removes_stale_code_and_keeps_the_rest(run, hub, study, monkey
 
     study.write_text("")
     run("deploy", NAME, "--study", study, "--replace-secret", "--hardware", "zerogpu")
-    assert space.secrets["PHOMP_SECRET"] == "meant for another server"
+    assert space.secrets == {"PHOMP_SECRET": "meant for another server"}  # and no old code
     assert (space.hardware, set(before) - set(space.files)) == ("zero-a10g", {"study/items.jsonl"})
+
+
+def test_a_failed_upload_leaves_the_running_study_its_code(run, hub, study):
+    run("deploy", NAME, "--study", study)
+    study.write_text("completion_code = 'THENEXT'")
+    hub.refusals[f"/api/spaces/{NAME}/commit/main"] = 500
+    assert run("deploy", NAME, "--study", study)[0] == 2
+    assert hub.spaces[NAME].secrets["PHOMP_COMPLETION_CODE"] == CODE
 
 
 def test_a_deployment_that_broke_off_can_be_run_again_and_keeps_other_volumes(run, hub):

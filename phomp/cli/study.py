@@ -29,6 +29,17 @@ def _open(file: Path | None) -> "Study":
     return Study(load_settings(file))
 
 
+def _set_closed(file: Path | None, closed: bool) -> None:
+    study = _open(file)
+    if not study.store.state().items_hash:
+        raise PhompError(
+            f"The study {study.settings.name} has never been served from this computer. Name "
+            "another with --study or, for one on a Space, use its page /study/results."
+        )
+    study.set_closed(closed)
+    note(f"The study {study.settings.name} is {'closed' if closed else 'open'}.")
+
+
 def _data(study: "Study") -> "StudyData":
     from phomp.study.export import study_data
 
@@ -80,21 +91,21 @@ def results(
         write_frame(out / "summary.csv", summary.reset_index(names="phonestheme"))
         accuracy = "accuracy {:.3f} ({:.3f} to {:.3f})".format(*analysis.overall)
         print(f"{accuracy}  median {analysis.median:.3f}  kappa {analysis.kappa:.3f}")
+    else:
+        (out / "summary.csv").unlink(missing_ok=True)  # an earlier run's
     note(f"The report is {report}.")
 
 
 @commands.command()
 def close(study: StudyFile = None) -> None:
     """Take no new participants. Those who have started may finish."""
-    (opened := _open(study)).set_closed(True)
-    note(f"The study {opened.settings.name} is closed.")
+    _set_closed(study, True)
 
 
 @commands.command()
 def reopen(study: StudyFile = None) -> None:
     """Take participants again."""
-    (opened := _open(study)).set_closed(False)
-    note(f"The study {opened.settings.name} is open.")
+    _set_closed(study, False)
 
 
 @commands.command()

@@ -71,10 +71,11 @@ def deploy(upload: Upload, target: Target, progress: Progress = silent) -> list[
             api.create_repo(name, repo_type="space", space_sdk="gradio", space_hardware=hardware)
         elif target.hardware:
             api.request_space_hardware(name, _HARDWARE[target.hardware])
-        notes = _set_secrets(api, space, upload, target)
 
         progress(f"Uploading {len(upload.files)} files", None)
         _commit(api, name, space, upload)
+        # Only now, or a failed upload would leave the running study with the next one's code.
+        notes = _set_secrets(api, space, upload, target)
         if not space.storage:  # the call replaces all volumes
             volume = hf.Volume(type="bucket", source=bucket, mount_path=space.durable_folder)
             api.set_space_volumes(name, [*space.volumes, volume])
@@ -136,6 +137,9 @@ def _set_secrets(api: hf.HfApi, space: _Space, upload: Upload, target: Target) -
         if key in upload.secrets and not is_protected:
             api.add_space_secret(target.space, key, upload.secrets[key])
             notes.append(f"Set the secret {key}.")
+        elif key == COMPLETION_CODE and key in space.secrets and STUDY_FILE in upload.files:
+            api.delete_space_secret(target.space, key)
+            notes.append(f"Removed the secret {key}, as this study has none.")
         elif key in space.secrets:
             advice = " --replace-secret sends yours." if key in upload.secrets else ""
             notes.append(f"Kept the Space's {key}.{advice}")

@@ -74,6 +74,7 @@ def test_the_tabs_and_the_api_come_back_only_while_the_study_is_closed(client):
     assert client.get("?PROLIFIC_PID=1").headers["location"] == "study?PROLIFIC_PID=1"
     client.post("study/results/close", json={"secret": SECRET, "closed": True})
     assert statuses() == {200}
+    assert "has not turned these jobs on" in client.get("config").text  # though on 127.0.0.1
     client.post("study/results/close", json={"secret": SECRET, "closed": False})
     assert statuses() == {404}
 

@@ -169,3 +169,11 @@ def test_format_1_opens(tmp_path, kept):
     data = study_data(Study(Settings(durable_folder=folder)))
     assert list(data.participants.first_language) == ["Welsh"]
     assert list(data.trials.query("kind == 'trial'").sort_values("control").control) == ["b", "f"]
+
+
+def test_the_command_closes_only_a_study_that_was_served_here(run):
+    code, _, message = run("study", "close")
+    assert (code, "never been served" in message) == (2, True)
+    take_part(study := Study(Settings()), "someone")
+    assert run("study", "close")[0] == 0
+    assert study.store.state().is_closed
