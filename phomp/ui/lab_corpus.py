@@ -62,9 +62,11 @@ def build(bench: gr.State, *, local: bool) -> list[Any]:
     upload.upload(lambda: "", None, typed, **AT_ONCE)
     typed.input(lambda: None, None, upload, **AT_ONCE)
     entered = gr.State(("", None))
-    typed.submit(_enter, typed, entered, **AT_ONCE)
-    typed.blur(_enter_if_new, [typed, entered], entered, **AT_ONCE)
-    asked = [read.click, upload.change, entered.change, tiers.input, cleanup.change]
+    queued = AT_ONCE | {"queue": True}  # or the page would not learn that a state has changed
+    typed.submit(_enter, typed, entered, **queued)
+    typed.blur(_enter_if_new, [typed, entered], entered, **queued)
+    # Not upload.change, which also comes with the first letter of a path.
+    asked = [read.click, upload.upload, upload.clear, entered.change, tiers.input, cleanup.change]
     job = Job(summarise, [bench, *controls], [tiers], about, cancel, local, again=True)
     job.start_on(partial(gr.on, asked))
     return controls

@@ -67,6 +67,8 @@ def test_reading_a_corpus_can_be_cancelled_and_offers_its_tiers(visit, tmp_path)
     page = open_lab(visit)
     status = page.locator("#lab-corpus-status")
     page.fill("#lab-path input", str(long))
+    page.wait_for_timeout(1500)  # a path that is still being typed is not read
+    expect(status).not_to_contain_text("Reading", timeout=1)
     page.keyboard.press("Enter")
     expect(status).to_contain_text("Reading list.csv")
     page.click("#lab-corpus-cancel")
