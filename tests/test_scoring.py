@@ -1,5 +1,7 @@
+import gc
 import json
 import shutil
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -122,7 +124,11 @@ def test_the_cache_keeps_within_its_budget(tiny_causal, monkeypatch):
     assert Scorer(tiny_causal("gpt2"))._model is first
     monkeypatch.setenv("PHOMP_MODEL_CACHE_GB", "0.0001")
     Scorer(tiny_causal("opt"))
-    assert Scorer(tiny_causal("gpt2"))._model is not first
+    assert Scorer(tiny_causal("gpt2"))._model is first  # still in use here, so not loaded twice
+    dropped = weakref.ref(first)
+    del first
+    gc.collect()
+    assert dropped() is None
 
 
 def test_models_side_by_side_read_as_they_do_alone(tiny_causal):

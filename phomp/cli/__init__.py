@@ -30,11 +30,15 @@ def app(
     ] = None,
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="7860 by default.")] = None,
     study_file: study.StudyFile = None,
+    limits: Annotated[
+        bool | None,
+        typer.Option(help="Limit visitors, as behind a proxy. By default, when it serves others."),
+    ] = None,
 ) -> None:
     """Serve the app."""
     from phomp.ui import launch
 
-    launch(share=share, host=host, port=port, study=study_file)
+    launch(share=share, host=host, port=port, study=study_file, limited=limits)
 
 
 for group in (symbolism, pretrain, speech, adapt, evaluate, sparsity, hosting):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from phomp.cli.console import note, out_option, showing_progress
+from phomp.core.errors import counted
 from phomp.speech.measures import MEASURES
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def corpus(
         from phomp.speech.survey import read_texts, survey
 
         regression = regress(read_languages(results) if results else paper_languages())
-        read = read_texts(texts or (), tier, progress=progress)
+        read = list(read_texts(texts or (), tier, progress=progress))
         found = survey(read, regression, tokens, seed, progress)
     if out:
         from phomp.charts.sparsity import save_report
@@ -70,7 +71,7 @@ def _print_profile(profile: "Profile", regression: "Regression") -> None:
     from phomp.speech.language_table import paper_languages
 
     sparsity = profile.sparsity
-    print(f"{profile.name}: {sparsity.tokens:,} tokens, {sparsity.types:,} types")
+    print(f"{profile.name}: {sparsity.tokens:,} tokens, {counted(sparsity.types, 'type')}")
     print(f"{'':37}{'value':>7}  among the paper's languages")
     for name, label in MEASURES.items():
         theirs = paper_languages()[name]

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
+from weakref import WeakValueDictionary
 
 import psutil
 import torch
@@ -37,14 +38,15 @@ class ModelCache:
 
     def __init__(self) -> None:
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        # A job may go on using one that was dropped, and a second copy would double its memory.
+        self._in_use: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
         self._lock = threading.Lock()
 
     def get(self, key: Hashable) -> Any:
         with self._lock:
-            if key not in self._entries:
-                return None
-            self._entries.move_to_end(key)
-            return self._entries[key][0]
+            if key in self._entries:
+                self._entries.move_to_end(key)
+            return self._in_use.get(key)
 
     def add(self, key: Hashable, size: int, budget: float, build: Callable[[], T]) -> T:
         """Make room first, so that the old and the new never fill the memory together."""
@@ -58,6 +60,7 @@ class ModelCache:
         model = build()
         with self._lock:
             self._entries[key] = (model, size)
+            self._in_use[key] = model
         return model
 
 

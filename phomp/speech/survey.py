@@ -1,14 +1,14 @@
 """A user's texts, measured at equal size and placed among the paper's languages."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from phomp.core.errors import PhompError
+from phomp.core.errors import PhompError, counted
 from phomp.core.progress import Progress, reported, silent
 from phomp.core.tables import read_sentences
 from phomp.speech.corpus import load_corpus
@@ -75,7 +75,7 @@ def read_texts(
     *,
     confined: bool = False,
     progress: Progress = silent,
-) -> list[Text]:
+) -> Iterator[Text]:
     """Plain texts, or the transcripts of speech corpora, which `load_corpus` reads."""
     if len(paths) > MOST_TEXTS:
         raise PhompError(f"Compare at most {MOST_TEXTS} texts at a time.")
@@ -83,9 +83,8 @@ def read_texts(
     if len(set(names)) < len(names):
         names = [str(Path(*path.resolve().parts[-2:])) for path in paths]
     named = list(zip(paths, names, strict=True))
-    return [
-        _read_text(*each, tier, confined, progress) for each in reported(named, progress, "Reading")
-    ]
+    for path, name in reported(named, progress, "Reading"):
+        yield _read_text(path, name, tier, confined, progress)
 
 
 def survey(
@@ -119,7 +118,7 @@ def _read_text(path: Path, name: str, tier: str | None, confined: bool, progress
     if not (os.path.isdir(path) or suffix in _CORPUS_SUFFIXES):  # noqa: PTH112 - as in existing_file
         return Text(name, read_sentences(path))
     corpus = load_corpus(path, tier=tier, confined=confined, progress=progress)
-    note = f"The transcripts of {len(corpus.clips):,} clips, from all splits."
+    note = f"The transcripts of {counted(len(corpus.clips), 'clip')}, from all splits."
     if skipped := corpus.skipped:
         note += f" Skipped {len(skipped):,}, such as {skipped[0].name}: {skipped[0].reason}"
     return Text(name, [clip.sentence for clip in corpus.clips], note)

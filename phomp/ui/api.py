@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 
 import gradio as gr
@@ -51,7 +51,7 @@ def build(*, local: bool) -> None:
         # Gradio checks a path only if it comes marked as a file.
         if not isinstance(audio, dict) or not uploads.is_upload(file := str(audio.get("path"))):
             raise gr.Error("Upload the recording, with handle_file.", print_exception=False)
-        with uploads.holding(file), _job(SPEECH):
+        with nullcontext() if local else uploads.holding(file), _job(SPEECH):
             from phomp.speech.transcribe import Transcriber
 
             check_offered(model, speech_models(), local=local)

@@ -8,11 +8,10 @@ from itertools import product
 from typing import Any
 
 import gradio as gr
-from gradio.context import get_blocks_context
 
 from phomp.core.errors import PhompError
 from phomp.core.progress import Progress
-from phomp.ui import limits, uploads
+from phomp.ui import closed_pages, limits, uploads
 from phomp.ui.common import AT_ONCE, html, problem
 
 Values = dict[Any, Any]
@@ -66,19 +65,19 @@ class Job:
         # Gradio's `cancels` frees the page and the queue at once, but cannot stop a thread.
         self.cancel.click(self._cancel, None, ended, cancels=events, **AT_ONCE)
         if not self.local:
-            get_blocks_context().root_block.unload(self.stop)
+            closed_pages.ON_CLOSE.append(self.stop)
             for event, place in product(events, self.gives):
                 uploads.hold_after(event.then, place)
 
-    def stop(self, request: gr.Request) -> None:
+    def stop(self, page: str) -> None:
         """End this page's job at its next step, without a word."""
-        if stopped := self._running.pop(request.session_hash, None):
+        if stopped := self._running.pop(page, None):
             stopped.set()
 
     def _cancel(self, request: gr.Request) -> Any:
         if request.session_hash not in self._running:
             return gr.skip()
-        self.stop(request)
+        self.stop(request.session_hash)
         return self._ended("Cancelled.")
 
     def _ended(self, message: str) -> Values:
@@ -90,7 +89,7 @@ class Job:
         if request.session_hash in self._running and not self.again:
             yield gr.skip()
             return
-        self.stop(request)
+        self.stop(request.session_hash)
         stopped = self._running[request.session_hash] = threading.Event()
         try:
             for update in self.work(values, limits.timed(_on(bar, stopped), local=self.local)):

@@ -1,13 +1,12 @@
 """The part of the Language lab that goes from recordings to a recommendation."""
 
-import os
 from collections.abc import Iterator
 from typing import Any
 
 import gradio as gr
 
 from phomp.core.progress import Progress
-from phomp.ui import lab_corpus
+from phomp.ui import lab_corpus, limits
 from phomp.ui.common import LATEST, downloads, html, render
 from phomp.ui.jobs import Job, Values, job_controls
 from phomp.ui.lab_bench import Bench
@@ -16,7 +15,7 @@ from phomp.ui.speech_controls import model_choice
 
 
 def build(*, local: bool) -> None:
-    is_open = local or os.environ.get("PHOMP_LAB") == "1"
+    is_open = limits.takes_corpora(local=local)
     html(render("lab_guide.html", is_open=is_open))
     if not is_open:
         return

@@ -15,7 +15,7 @@ PER_PHONESTHEME = {True: 1000, False: 20}
 RECORDING_MINUTES = {True: MAX_MINUTES, False: 10}
 UNPACKED_GB = {True: None, False: 0.5}
 WIDEST_BEAM = 500
-_TEXT_CHARACTERS = {True: math.inf, False: 5_000_000}
+_HOSTED_CHARACTERS = 5_000_000
 _JOB_MINUTES = {True: math.inf, False: 15}
 
 
@@ -24,6 +24,10 @@ def tighten_for_sharing() -> None:
     SizeLimit.text, SizeLimit.ngram_model = 25, 100  # a small upload may unpack to a large text
     # The defaults and one large model. Loading that takes half as much again, of a Space's 16 GB.
     os.environ.setdefault("PHOMP_MODEL_CACHE_GB", "6")
+
+
+def takes_corpora(*, local: bool) -> bool:
+    return local or os.environ.get("PHOMP_LAB") == "1"
 
 
 def check_ngram_file(path: str | None, *, local: bool) -> None:
@@ -35,7 +39,7 @@ def check_ngram_file(path: str | None, *, local: bool) -> None:
 
 
 def checked_text(lines: Sequence[str], *, local: bool) -> Sequence[str]:
-    if sum(map(len, lines)) > (most := _TEXT_CHARACTERS[local]):
+    if not local and sum(map(len, lines)) > (most := _HOSTED_CHARACTERS):
         raise PhompError(f"This server takes {most:,} characters of text. Use a part of it.")
     return lines
 

@@ -16,8 +16,8 @@ from starlette.routing import Route
 
 from phomp.core.errors import PhompError, StorageError
 from phomp.study.export import Rules, save_export, study_data
-from phomp.symbolism.scores import MODEL_LABELS
 from phomp.ui.common import SCORING, STUDY, TEMPLATES, check_offered, import_libraries
+from phomp.ui.offered import causal_models
 from phomp.ui.study_http import Denied, Host, action, page
 
 _PAIRS_A_STEP = 64
@@ -44,7 +44,9 @@ def routes(host: Host, secret: str) -> list[Route]:
 
         data = study_data(host.study(), order.rules)
         values = result_values(host.study(), data, order.models)
-        html = TEMPLATES.get_template("study_results.html").render(values, editable=True)
+        html = TEMPLATES.get_template("study_results.html").render(
+            values, offered_models=causal_models(), editable=True
+        )
         return {"html": html, "rules": asdict(data.rules)}
 
     def score(order: _Order) -> dict[str, int]:
@@ -99,5 +101,5 @@ def routes(host: Host, secret: str) -> list[Route]:
 
 def _prepare(models: list[str]) -> None:
     for model in models:
-        check_offered(model, MODEL_LABELS, local=False)
+        check_offered(model, causal_models(), local=False)
     import_libraries(STUDY + SCORING * bool(models))

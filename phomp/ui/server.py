@@ -34,11 +34,12 @@ from phomp.ui.common import (
     render,
     stylesheet,
 )
+from phomp.ui.proxies import LOOPBACK, RefuseProxied
 from phomp.ui.study_http import Host
 
-_LOOPBACK = ("127.0.0.1", "localhost", "::1", "[::1]")
 _UPLOAD_LIMIT = {True: "4gb", False: "100mb"}
-_UPLOADS_KEPT_S = 3600
+_SWEEP_EVERY_S = 600
+_UPLOADS_KEPT_S = {True: 24 * 3600, False: 3600 - _SWEEP_EVERY_S}
 _THREAD_TURN_S = 1e-4
 # More than all jobs can take. At Gradio's default they would share the study's 40 threads.
 _THREADS = 160
@@ -46,8 +47,8 @@ _THREADS = 160
 
 def build(*, local: bool, has_secret: bool = False) -> gr.Blocks:
     """Only a `local` app lets its visitor name any model or folder."""
-    kept = 24 * _UPLOADS_KEPT_S if local else _UPLOADS_KEPT_S
-    with gr.Blocks(title="phomp", analytics_enabled=False, delete_cache=(600, kept)) as app:
+    sweep = (_SWEEP_EVERY_S, _UPLOADS_KEPT_S[local])
+    with gr.Blocks(title="phomp", analytics_enabled=False, delete_cache=sweep) as app:
         api.build(local=local)  # first, since a handler of the same name would take its name
         html(render("header.html"))
         with gr.Tabs(elem_id="tabs") as tabs:
@@ -67,7 +68,7 @@ def build(*, local: bool, has_secret: bool = False) -> gr.Blocks:
                         sparsity_panel.build(tab, local=local)
                     with gr.Tab("Your recordings"):
                         lab_page.build(local=local)
-        closed_pages.forget_later(app, local=local)
+        closed_pages.watch(app, local=local)
         if not local:
             uploads.delete_after_use(app)
         app.load(lambda: warm_up.start(), **AT_ONCE)
@@ -80,12 +81,15 @@ def launch(
     host: str | None = None,
     port: int | None = None,
     study: StrPath | None = None,
+    limited: bool | None = None,
 ) -> None:
-    """Serve the app until it is interrupted."""
-    on_space = "SPACE_ID" in os.environ
+    """Serve the app until it is interrupted. It is `limited` if it seems to serve others."""
+    settings, secret = load_settings(study), researcher_secret()
+    is_public = "SPACE_ID" in os.environ or settings.recruitment == "prolific"
     host = host or os.environ.get("GRADIO_SERVER_NAME") or "127.0.0.1"
     share = share or os.environ.get("GRADIO_SHARE", "").lower() == "true"
-    local = host in _LOOPBACK and not share and not on_space
+    serves_others = share or is_public or host not in LOOPBACK
+    local = not (serves_others if limited is None else limited)
     # Saving an answer gives up the interpreter lock dozens of times. At the default of 5 ms,
     # pyctcdecode or Numba's compiler would make each answer wait for seconds.
     sys.setswitchinterval(_THREAD_TURN_S)
@@ -93,9 +97,10 @@ def launch(
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     if not local:
         limits.tighten_for_sharing()
-    settings, secret = load_settings(study), researcher_secret()
     app = build(local=local, has_secret=secret is not None)
     plain_pages = _study_pages(settings, secret)
+    if local and limited is None:
+        plain_pages["middleware"].append(Middleware(RefuseProxied))
     try:
         app.launch(
             share=share,

@@ -30,7 +30,7 @@ def build(tab: gr.Tab, *, local: bool) -> None:
                 elem_id="sparsity-text",
             )
             files = gr.File(
-                label="Or texts and zipped corpora",
+                label="Or texts" + " and zipped corpora" * limits.takes_corpora(local=local),
                 file_count="multiple",
                 height=170,
                 elem_id="sparsity-files",
@@ -101,6 +101,8 @@ def _own(
     local: bool,
 ) -> tuple[str, Any]:
     uploads.check_present(results, *files or ())
+    if any(map(_is_zip, files or ())) and not limits.takes_corpora(local=local):
+        raise PhompError("This server takes no zipped corpora. Upload the text, or its table.")
     import_libraries(_LIBRARIES, progress)
     from phomp.charts.sparsity import table_values, zipf
     from phomp.speech.corpus import unpack
@@ -111,17 +113,21 @@ def _own(
     with TemporaryDirectory() as scratch:  # a zip's recordings must not stay
         paths = [
             unpack(file, Path(scratch, str(n)), limits.UNPACKED_GB[local], progress)
-            if file.lower().endswith(".zip")
+            if _is_zip(file)
             else Path(file)
             for n, file in enumerate(files or ())
         ]
-        texts = read_texts(paths, confined=True, progress=progress)
+        texts, lines = [], list[str]()
+        for text in read_texts(paths, confined=True, progress=progress):
+            texts.append(text)
+            lines += text.lines
+            limits.checked_text(lines, local=local)  # before the next one takes memory
     if pasted and pasted.strip():
-        lines = unicodedata.normalize("NFC", pasted).strip().split("\n")
-        texts.append(Text("Pasted text", [line for line in lines if line.strip()]))
+        typed = unicodedata.normalize("NFC", pasted).strip().split("\n")
+        texts.append(Text("Pasted text", [line for line in typed if line.strip()]))
+        limits.checked_text(lines + typed, local=local)
     if not (texts or results):
         raise PhompError("Paste a text or upload a file, and wait for the upload to end.")
-    limits.checked_text([line for text in texts for line in text.lines], local=local)
     yours = read_languages(results) if results else None
     regression, refusal = regress(paper_languages()), ""
     if yours is not None:
@@ -133,3 +139,7 @@ def _own(
     values = {"survey": found, "yours": yours, "regression": regression, "refusal": refusal}
     figure = zipf(found.profiles) if texts else None
     return render("sparsity_own.html", **values, **table_values()), figure
+
+
+def _is_zip(file: str) -> bool:
+    return file.lower().endswith(".zip")

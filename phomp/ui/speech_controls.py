@@ -99,6 +99,12 @@ def model_controls(sliders: list[gr.Slider], *, local: bool) -> tuple[list[Any],
         try:
             saved = Settings.load(file)
             check_offered(saved.model, speech_models(), local=local)
+            for slider, value in zip(sliders, astuple(saved.weights), strict=True):
+                if not slider.minimum <= value <= slider.maximum:
+                    raise PhompError(
+                        f"These settings have {value:g} for “{slider.label}”, which here goes from "
+                        f"{slider.minimum} to {slider.maximum}. Use phomp transcribe --settings."
+                    )
         except PhompError as error:
             return None, problem(error), *[gr.skip()] * (2 + len(sliders))
         return (

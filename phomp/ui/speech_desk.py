@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from phomp.core.errors import PhompError
+from phomp.core.paths import existing_file
 from phomp.core.progress import Progress
 from phomp.core.tables import read_sentences
 from phomp.speech.emissions import Emissions
@@ -58,7 +59,9 @@ class Order:
         limits.check_ngram_file(lm_file, local=local)
         return {
             "text": limits.checked_text(lines or saved.get("text") or (), local=local) or None,
-            "lm": _ready_made(lm_file) if lm_file else None,
+            "lm": _ready_made(lm_file, existing_file(lm_file).stat().st_mtime_ns)
+            if lm_file
+            else None,
             "word_list": (self.word_list or "").strip() or saved.get("word_list"),
         }
 
@@ -149,6 +152,14 @@ class Desk:
             if self.shown is shown:  # the recording may have been cleared meanwhile
                 self.shown = replace(shown, lineup=lineup, transcripts=transcripts, was_reused=True)
 
+    def check_kept(self, was_transcribed: bool) -> None:
+        """An idle page gets a new desk, and still shows what was on the old one."""
+        if was_transcribed and not self._heard:
+            raise PhompError("The server no longer has these transcripts. Press Transcribe again.")
+
+    def is_about_another(self, audio: str | None) -> bool:
+        return bool(self.shown and self.shown.heard.audio != audio)
+
     def put_away(self) -> None:
         """The page shows no transcripts and no figure any more."""
         self.shown = self._drawn = None
@@ -224,7 +235,8 @@ class Desk:
 
 
 @lru_cache(maxsize=2)
-def _ready_made(path: str) -> "NgramModel":
+def _ready_made(path: str, modified: int) -> "NgramModel":
+    """A settings file may name one that is built again."""
     from phomp.core.ngram import NgramModel
 
     return NgramModel.load(path)

@@ -19,6 +19,7 @@ from phomp.ui.common import (
     downloads,
     html,
     import_libraries,
+    problem,
     render,
 )
 from phomp.ui.jobs import Job, Values, job_controls
@@ -81,6 +82,7 @@ def build(*, local: bool) -> None:
         hearing, settings_file = model_controls(sliders, local=local)
     chart = gr.Plot(show_label=False, visible=False, elem_id="speech-chart")
     desk = gr.State(Desk())  # copied for each visitor
+    was_transcribed = gr.Checkbox(visible=False)  # on the page, so that it outlasts the desk
     ordered = [audio, *hearing, *sources, settings_file]
 
     def show(values: Values) -> Iterator[Values]:
@@ -111,30 +113,33 @@ def build(*, local: bool) -> None:
             import_libraries(SPEECH, progress)
             names, chosen = own.transcribe(order, values[engine], weights, progress, local=local)
         yield from show(values)
-        yield {saved: gr.Dropdown(choices=names, value=chosen)}
+        yield {saved: gr.Dropdown(choices=names, value=chosen), was_transcribed: True}
 
     def decode_again(values: Values, progress: Progress) -> Iterator[Values]:
         if None in (moved := list(map(values.get, sliders))):  # a number is being typed
             yield gr.skip()
             return
+        values[desk].check_kept(values[was_transcribed])
         with values[desk].working():
             weights = limits.checked_weights(*moved, local=local)
             values[desk].decode_again(values[engine], weights, progress)
         yield from show(values)
 
     def write_files(values: Values, progress: Progress) -> Iterator[Values]:
+        values[desk].check_kept(values[was_transcribed])
         paths = values[desk].save(values[saved], progress)
         yield {saving: "", files: gr.File(paths or None, visible=bool(paths))}
 
-    view = [desk, reference, explained, engine, *sliders]
-    place = ([explained, why, saved, files], results, cancel, local, [details, chart])
+    view = [desk, was_transcribed, reference, explained, engine, *sliders]
+    shown = [explained, why, saved, files, was_transcribed]
+    place = (shown, results, cancel, local, [details, chart])
     hearing_job = Job(transcribe, view + ordered, *place, again=True)
     decoding_job = Job(decode_again, view, *place, again=True)
 
     def start_afresh(own: Desk, typed: str, request: gr.Request) -> tuple[Any, ...]:
         """The last recording's transcripts, and an example's sentence, are not the next one's."""
-        hearing_job.stop(request)
-        decoding_job.stop(request)
+        hearing_job.stop(request.session_hash)
+        decoding_job.stop(request.session_hash)
         own.put_away()
         is_an_examples = any(typed == each.sentence for each in examples())
         return "" if is_an_examples else gr.skip(), "", *[gr.update(visible=False)] * 2
@@ -147,13 +152,19 @@ def build(*, local: bool) -> None:
     ]
     hearing_job.start_on(run.click, *picked)
     decoding_job.start_on(partial(gr.on, [each.change for each in (engine, *sliders)]))
-    reference.change(_rescore, [desk, reference], results, trigger_mode="always_last", **AT_ONCE)
+    rescoring = [desk, was_transcribed, reference]
+    reference.change(_rescore, rescoring, results, trigger_mode="always_last", **AT_ONCE)
     explained.input(Desk.why, [desk, explained], why, **LATEST)
-    Job(write_files, [desk, saved], [], saving, stop, local, gives=[files]).start_on(save.click)
+    writing = Job(
+        write_files, [desk, was_transcribed, saved], [], saving, stop, local, gives=[files]
+    )
+    writing.start_on(save.click)
+    saved.input(lambda: gr.File(None, visible=False), None, files, **AT_ONCE)
     replaced = [audio.upload, audio.start_recording, audio.clear]
     gr.on(
         replaced, start_afresh, [desk, reference], [reference, results, details, chart], **AT_ONCE
     )
+    audio.change(_put_away_if_trimmed, [desk, audio], [results, details, chart], **AT_ONCE)
 
 
 def _example(desk: Desk, example: Example) -> tuple[str, str, Any]:
@@ -161,5 +172,16 @@ def _example(desk: Desk, example: Example) -> tuple[str, str, Any]:
     return str(example.path), example.sentence, gr.update(visible=False)
 
 
-def _rescore(desk: Desk, reference: str) -> Any:
+def _put_away_if_trimmed(desk: Desk, audio: str | None) -> Any:
+    if not desk.is_about_another(audio):
+        return gr.skip()
+    desk.put_away()
+    return "", *[gr.update(visible=False)] * 2
+
+
+def _rescore(desk: Desk, was_transcribed: bool, reference: str) -> Any:
+    try:
+        desk.check_kept(was_transcribed)
+    except PhompError as error:
+        return problem(error)
     return desk.page(reference) or gr.skip()

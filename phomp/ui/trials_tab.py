@@ -61,7 +61,10 @@ def _stop_tally_elsewhere(chosen: gr.SelectData) -> Any:
 
 
 def _act(player: Player | None, class_code: str, event: gr.EventData) -> tuple[Any, ...]:
-    player, fault = player or Player(), ""
+    if player is None:
+        fault = "The server had forgotten this page, so your score starts again."
+        return (player := Player()), _board(player, fault), _tally(class_code)
+    fault = ""
     try:
         if event.action == "next":
             player.move_on(event.trial)

@@ -12,6 +12,7 @@ import gradio as gr
 from gradio.utils import get_upload_folder
 
 from phomp.core.errors import PhompError
+from phomp.ui.closed_pages import ON_CLOSE, later
 from phomp.ui.common import AT_ONCE
 
 _UPLOADS = Path(get_upload_folder()).resolve()
@@ -26,7 +27,7 @@ def delete_after_use(app: gr.Blocks) -> None:
     for block in list(app.blocks.values()):
         if isinstance(block, gr.Audio | gr.File) and block.interactive is not False:
             hold_after(block.change, block)
-    app.unload(_let_go)
+    ON_CLOSE.append(_let_go)
 
 
 def hold_after(listen: Callable[..., Any], place: gr.Audio | gr.File) -> None:
@@ -63,8 +64,8 @@ def check_present(*paths: str | None) -> None:
             raise PhompError(f"The server has deleted {Path(path).name}. Upload it again.")
 
 
-def _let_go(request: gr.Request) -> None:
-    for holder in [holder for holder in list(_held) if holder[0] == request.session_hash]:
+def _let_go(page: str) -> None:
+    for holder in [holder for holder in list(_held) if holder[0] == page]:
         _swap(holder, [])
 
 
@@ -75,9 +76,7 @@ def _swap(holder: tuple[str, Hashable], paths: Collection[Path]) -> None:
             _held[holder] = paths
     if last:
         # Gradio files an upload by its content, so another page may be about to hold this one.
-        timer = threading.Timer(_GRACE_S, _delete_if_free, [last])
-        timer.daemon = True
-        timer.start()
+        later(_GRACE_S, _delete_if_free, last)
 
 
 def _delete_if_free(paths: Collection[Path]) -> None:

@@ -17,6 +17,8 @@ from phomp.ui import sparsity_panel
 from phomp.ui.pairs_tab import _model_names
 from tests.browser.serving import serving
 from tests.browser.test_speech_tab import upload
+from tests.conftest import ROOT
+from tests.test_docs import blocks
 from tests.test_transcribe import CLEAR, SAID
 
 PAIR = "The bright {glenthor/sprenthor} shines at night."
@@ -52,6 +54,20 @@ def test_the_named_endpoints(client, space, tmp_path):
     audio = handle_file(shutil.copy(CLEAR, tmp_path / "mine.flac"))
     assert client.predict(audio, api_name="/transcribe")["open-vocab"] == SAID
     assert is_deleted(space)
+
+
+def test_the_manuals_client_example(space, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    (example,) = blocks(ROOT / "docs/api.md", "py")
+    exec(example.replace("http://127.0.0.1:7860", space.url), names := {})
+    assert len(names["text"].split()) > 5
+
+
+@pytest.mark.parametrize("header", [{"X-Forwarded-For": "192.0.2.1"}, {"Host": "lab.example"}])
+def test_only_an_app_with_limits_answers_a_proxy(space, server, header):
+    assert httpx.get(space.url, headers=header).is_success
+    refusal = httpx.get(server.url, headers=header)
+    assert (refusal.status_code, "--limits" in refusal.text) == (403, True)
 
 
 def test_a_visitor_gets_only_the_owners_models_and_limits(client, space, tiny_causal):
@@ -127,12 +143,14 @@ def test_a_long_job_holds_up_neither_another_visitor_nor_the_study(space, open_p
     expect(status).to_contain_text("Cancelled.")  # so it was still running
 
 
-def test_a_measured_zip_leaves_no_recording(tmp_path):
+def test_a_zip_is_measured_only_if_the_lab_is_on_and_leaves_no_recording(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "talk.zip", "w") as archive:
         archive.write(CLEAR, "mine.flac")
         archive.writestr("mine.txt", SAID)
-    markup, _ = sparsity_panel._own(
-        "", [str(tmp_path / "talk.zip")], None, 0, progress=silent, local=False
-    )
+    given = ("", [str(tmp_path / "talk.zip")], None, 0)
+    with pytest.raises(PhompError, match="no zipped corpora"):
+        sparsity_panel._own(*given, progress=silent, local=False)
+    monkeypatch.setenv("PHOMP_LAB", "1")
+    markup, _ = sparsity_panel._own(*given, progress=silent, local=False)
     assert "talk" in markup
     assert not list(tmp_path.rglob("mine.flac"))

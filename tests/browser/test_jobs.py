@@ -20,7 +20,7 @@ class Counter:
         with gr.Blocks(analytics_enabled=False) as self.app:
             name = gr.Textbox(elem_id="name")
             belongings = gr.State(set())
-            closed_pages.forget_later(self.app, local=False)
+            closed_pages.watch(self.app, local=False)
             run, cancel, status = job_controls("Count", "count")
 
             def count(values, progress):
@@ -94,10 +94,24 @@ def test_a_hosted_job_ends_with_its_page_or_at_the_deadline(counter, open_page, 
     expect(start(open_page(counter.app.local_url), "late")).to_contain_text("stops a job after")
 
 
-def test_a_closed_page_is_forgotten(counter, open_page, monkeypatch):
-    monkeypatch.setitem(closed_pages._KEPT_S, False, 0)
+def test_a_closed_page_is_forgotten(counter, open_page):
     page = open_page(counter.app.local_url)
     expect(start(page, "quick")).to_contain_text("Done.")
     assert not counter.forgotten.is_set()
     page.close()
+    assert counter.forgotten.wait(30)
+    sessions = counter.app.state_holder.session_data.values()
+    assert "quick" not in str([each.config_values for each in sessions])
+
+
+def test_a_page_that_lost_its_connection_is_kept_until_it_is_idle(counter, open_page, monkeypatch):
+    monkeypatch.setitem(closed_pages._IDLE_S, False, 8)
+    page = open_page(counter.app.local_url)
+    expect(start(page, "quick")).to_contain_text("Done.")
+    page.evaluate("window.stop()")  # ends the heartbeat, as locking a phone does
+    for _ in range(4):
+        page.wait_for_timeout(3000)
+        with page.expect_response("**/queue/join*"):
+            start(page, "quick")
+    assert not counter.forgotten.is_set()
     assert counter.forgotten.wait(30)

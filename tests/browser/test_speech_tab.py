@@ -80,6 +80,27 @@ def test_a_video_is_transcribed_whether_chosen_or_dropped(visit, tmp_path):
     assert last != (heard.get_attribute("xlink:href") or heard.get_attribute("href"))
 
 
+def test_what_no_longer_fits_the_recording_or_the_server_leaves_the_page(visit):
+    page = visit("Speech")
+    page.get_by_role("button", name="Clean speech").click()
+    page.click("#speech-save")
+    expect(files := page.locator("#speech-files")).to_contain_text(".srt")
+    page.click("#speech-saved input")
+    page.get_by_role("option", name="greedy").click()
+    expect(files).to_be_hidden()
+
+    page.get_by_label("Trim audio to selection").click()
+    page.get_by_role("button", name="Trim", exact=True).click()
+    expect(page.locator("#transcript-greedy")).to_have_count(0)
+    page.click("#speech-run")
+    expect(page.locator("#transcript-greedy")).to_be_visible()
+
+    with page.expect_response("**/run/closed"):  # the server forgets it, as it does an idle page
+        page.evaluate("dispatchEvent(new PageTransitionEvent('pagehide'))")
+    page.click("#speech-save")
+    expect(page.locator("#speech-save-status")).to_contain_text("Press Transcribe again")
+
+
 def test_the_microphone(visit):
     page = visit("Speech")
     page.get_by_label("Record audio").click()
@@ -128,6 +149,9 @@ def test_tuned_settings_bring_their_model_text_and_weights(visit, tiny_mms, tmp_
     page = visit("Speech")
     upload(page, "speech-audio", CLEAR)
     page.get_by_role("button", name="Acoustic model").click()
+    tuned.model_copy(update={"weights": Weights(beam_width=900)}).save(tmp_path / "wide.json")
+    page.set_input_files("#speech-settings input[type=file]", tmp_path / "wide.json")
+    expect(page.get_by_role("alert")).to_contain_text("These settings have 900")
     upload(page, "speech-settings", tmp_path / "settings.json")
     expect(page.locator("#speech-language input")).to_have_value("Russian (rus)")
     page.click("#speech-run")
