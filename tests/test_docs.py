@@ -2,9 +2,13 @@
 
 import re
 import shlex
+import textwrap
 
 import pytest
+import typer
 
+from phomp.cli import commands
+from phomp.study.settings import load_settings
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -32,6 +36,22 @@ def test_commands(page, workplace, run):
         assert program == "phomp"
         code, _, message = run(*arguments)
         assert code == 0, (line, message)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
+def test_commands_that_need_a_users_files_have_the_right_options(page):
+    for line in "".join(blocks(page, "console")).replace("\\\n", "").splitlines():
+        if "phomp" in (words := shlex.split(line, comments=True)):
+            command, rest = typer.main.get_command(commands), words[words.index("phomp") + 1 :]
+            while hasattr(command, "commands"):
+                command = command.commands[rest.pop(0)]
+            command.make_context("phomp", rest)
+
+
+def test_the_example_study_file_loads(tmp_path):
+    (example,) = re.findall("```toml\n(.*?)```", (ROOT / "docs/study.md").read_text(), re.DOTALL)
+    (tmp_path / "paid.toml").write_text(textwrap.dedent(example))
+    assert "ethics board" in load_settings(tmp_path / "paid.toml").texts.consent
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
