@@ -9,6 +9,7 @@ import sys
 import tempfile
 import threading
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -23,10 +24,10 @@ from tests.browser.serving import serving
 from tests.browser.test_speech_tab import upload
 
 WAIT_MS = 300_000
-# Thirty timers, each drawn at every frame, would take the cores that they share with the server.
+# Even an idle Gradio page runs a timer at every frame. Thirty would take the server's cores.
 SLOW_WHILE_WAITING = """{
   const quick = requestAnimationFrame;
-  requestAnimationFrame = (draw) => window.isWaiting ? setTimeout(draw, 500, 0) : quick(draw);
+  requestAnimationFrame = (draw) => window.isWaiting ? setTimeout(draw, 1000, 0) : quick(draw);
 }"""
 expect.set_options(timeout=WAIT_MS)
 count = int(sys.argv[1]) if sys.argv[1:] else 30
@@ -83,6 +84,14 @@ def measure(page, word):
     return "#sparsity-run", "#sparsity-own", word
 
 
+@contextmanager
+def awake(page):
+    page.evaluate("window.isWaiting = false")
+    yield
+    page.evaluate("window.isWaiting = true")
+    page.request_gc()  # or the browser fills the memory
+
+
 def watch(process, sizes):
     while process.is_running():
         sizes.append(process.memory_info().rss)
@@ -97,25 +106,31 @@ with (
     sizes = []
     watched = [psutil.Process(server.process.pid), sizes]
     threading.Thread(target=watch, args=watched, daemon=True).start()
-    browser = own.chromium.launch(executable_path=shutil.which("chromium"))
+    browser = own.chromium.launch(
+        executable_path=shutil.which("chromium"), args=["--enable-low-end-device-mode"]
+    )
     pages = [browser.new_page(viewport={"width": 700, "height": 400}) for _ in words]
     for page in pages:
         page.set_default_timeout(WAIT_MS)
         page.add_init_script(SLOW_WHILE_WAITING)
         page.goto(server.url)
-        page.add_style_tag(content=".wrap.full { display: none !important; }")
+        with awake(page):
+            page.add_style_tag(content=".wrap.full { display: none !important; }")
+            page.wait_for_selector("#pair-score")
     # A/B trials come last, since thirty open tallies keep the browser busy.
     for job in (score, transcribe, benchmark, measure, answer):
         if sys.argv[2:] and job.__name__ not in sys.argv[2:]:
             continue
-        prepared = [job(page, word) for page, word in zip(pages, words, strict=True)]
+        prepared = []
+        for page, word in zip(pages, words, strict=True):
+            with awake(page):
+                prepared.append(job(page, word))
         started = time.monotonic()
         for page, (button, *_) in zip(pages, prepared, strict=True):
-            page.evaluate("window.isWaiting = true")
             page.locator(button).first.dispatch_event("click")
         for page, word, (_, where, text) in zip(pages, words, prepared, strict=True):
-            expect(page.locator(where)).to_contain_text(re.compile(text, re.I | re.S))
-            page.evaluate("window.isWaiting = false")
+            with awake(page):
+                expect(page.locator(where)).to_contain_text(re.compile(text, re.I | re.S))
             seen = set(re.findall("zq..x", page.text_content("body").lower()))
             assert seen <= {word}, (word, seen)
         waited = time.monotonic() - started
