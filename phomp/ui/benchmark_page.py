@@ -26,7 +26,7 @@ def build(tab: gr.Tab, *, local: bool) -> None:
             min_width=240,
             elem_id="benchmark-unrelated",
         )
-    means = html(elem_id="benchmark-means", min_height=90)
+    means = html(elem_id="benchmark-means", shows_progress=True)
     with gr.Accordion("Run another model, or your own pairs", open=False):
         settings = _run_settings(local=local)
         run, cancel, status = job_controls("Run", "benchmark-run", "primary")

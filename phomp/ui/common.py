@@ -35,8 +35,9 @@ def render(template: str, **values: Any) -> str:
     return TEMPLATES.get_template(template).render(values)
 
 
-def html(value: str = "", **options: Any) -> gr.HTML:
-    return gr.HTML(value, apply_default_css=False, elem_classes="markup", **options)
+def html(value: str = "", *, shows_progress: bool = False, **options: Any) -> gr.HTML:
+    classes = ["markup", *["shows-progress"] * shows_progress]
+    return gr.HTML(value, apply_default_css=False, elem_classes=classes, **options)
 
 
 def downloads(label: str, elem_id: str, *, visible: bool = True) -> gr.File:

@@ -112,7 +112,7 @@ def job_controls(
     with gr.Row(elem_classes="actions"):
         run = gr.Button(title, variant=variant, scale=3, elem_id=elem_id)
         cancel = gr.Button("Cancel", min_width=100, elem_id=f"{elem_id}-cancel")
-    return run, cancel, html(elem_id=f"{elem_id}-status", min_height=60)
+    return run, cancel, html(elem_id=f"{elem_id}-status", shows_progress=True)
 
 
 def _on(bar: gr.Progress, stopped: threading.Event) -> Progress:

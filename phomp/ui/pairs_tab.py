@@ -60,7 +60,7 @@ def build(app: gr.Blocks, *, local: bool) -> None:
             visible=local,
             elem_id="pair-models",
         )
-    results = html(elem_id="pair-results", min_height=90)
+    results = html(elem_id="pair-results", shows_progress=True)
     chart = gr.Plot(show_label=False, visible=False, elem_id="pair-chart")
 
     def show_scores(values: Values, progress: Progress) -> Iterator[Values]:

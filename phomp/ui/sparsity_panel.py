@@ -46,7 +46,7 @@ def build(tab: gr.Tab, *, local: bool) -> None:
             )
             run = gr.Button("Measure", variant="primary", elem_id="sparsity-run")
             cancel = gr.Button("Cancel", scale=0, min_width=100, elem_id="sparsity-cancel")
-        own = html(elem_id="sparsity-own", min_height=60)
+        own = html(elem_id="sparsity-own", shows_progress=True)
         zipf = gr.Plot(show_label=False, visible=False, elem_id="sparsity-zipf")
     measure = gr.Dropdown(
         [(label, name) for name, label in MEASURES.items()],
@@ -56,7 +56,7 @@ def build(tab: gr.Tab, *, local: bool) -> None:
         elem_id="sparsity-measure",
     )
     scatter = gr.Plot(show_label=False, elem_id="sparsity-scatter")
-    tables = html(elem_id="sparsity-tables", min_height=90)
+    tables = html(elem_id="sparsity-tables", shows_progress=True)
 
     inputs = [pasted, files, results, tokens]
 

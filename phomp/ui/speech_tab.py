@@ -55,7 +55,7 @@ def build(*, local: bool) -> None:
             min_width=260,
             elem_id="speech-reference",
         )
-    results = html(elem_id="speech-results", min_height=90)
+    results = html(elem_id="speech-results", shows_progress=True)
     with gr.Accordion("Search settings", open=False):
         engine, *sliders = search_controls()
     with gr.Column(visible=False) as details:

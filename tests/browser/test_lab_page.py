@@ -71,6 +71,7 @@ def test_reading_a_corpus_can_be_cancelled_and_offers_its_tiers(visit, tmp_path)
     expect(status).not_to_contain_text("Reading", timeout=1)
     page.keyboard.press("Enter")
     expect(status).to_contain_text("Reading list.csv")
+    assert status.bounding_box()["height"] >= 60  # or the bar lies over the next heading
     page.click("#lab-corpus-cancel")
     expect(status).to_contain_text("Cancelled")
     page.wait_for_timeout(1500)  # leaving the box must not have started it again
