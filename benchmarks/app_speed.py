@@ -2,6 +2,7 @@
 
 Usage: python -m benchmarks.app_speed DATA [SEED]
 Columns: the first use on a new server, another input of the usual size, and one ten times as large.
+ONLY=pairs|trials|speech|benchmark|lab in the environment times those parts alone.
 """
 
 import os
@@ -21,16 +22,19 @@ from tests.browser.serving import SECRET, serving
 from tests.browser.test_speech_tab import upload
 
 # Timed inside the page, until an element that matches is new and holds the expected text.
-TIMED = """async ([act, where, expected]) => {
-  const find = () => document.querySelector(where), old = find()?.textContent;
+# Looking at every frame would itself take time from the server.
+TIMED = """([act, where, expected]) => new Promise((resolve, reject) => {
+  const text = () => document.querySelector(where)?.textContent, old = text();
+  const watch = new MutationObserver(() => {
+    if (!text()?.includes(expected) || (text() === old && old)) return;
+    watch.disconnect();
+    requestAnimationFrame(() => setTimeout(() => resolve((performance.now() - started) / 1000)));
+  });
+  watch.observe(document.body, { subtree: true, childList: true, characterData: true });
+  setTimeout(reject, 300000, new Error(`No ${expected} in ${where}`));
   const started = performance.now();
   new Function(act)();
-  while (!find()?.textContent.includes(expected) || (find().textContent === old && old)) {
-    if (performance.now() - started > 300000) throw new Error(`No ${expected} in ${where}`);
-    await new Promise(requestAnimationFrame);
-  }
-  return (performance.now() - started) / 1000;
-}"""
+})"""
 MOVE = """const box = document.querySelector("#speech-alpha input[type=range]");
 box.value = %s; box.dispatchEvent(new Event("input", { bubbles: true }));"""
 READING_S = 10
