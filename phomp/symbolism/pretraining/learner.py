@@ -1,7 +1,7 @@
 """A GPT-2 and its optimizers, on a CPU, a GPU or several of either."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -77,7 +77,7 @@ class Learner:
             optimizer.zero_grad()
 
     @torch.no_grad()
-    def bits(self, rows: Rows, batches: Sequence[np.ndarray]) -> float:
+    def bits(self, rows: Rows, batches: Iterable[np.ndarray]) -> float:
         """The total surprisal of these batches."""
         self._shared.eval()
         nats = torch.stack([self._nats(rows, batch) for batch in batches]).sum()

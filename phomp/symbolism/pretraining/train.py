@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 from phomp.core.errors import counted
 from phomp.core.paths import StrPath
-from phomp.core.progress import Progress, silent
+from phomp.core.progress import Progress, reported, silent
 from phomp.symbolism.phonemes import require_phonemizer
 from phomp.symbolism.pretraining.batches import Rows, padded_width
 from phomp.symbolism.pretraining.folder import RunFolder, Saved
@@ -63,11 +63,12 @@ def pretrain(
     network = new_network(preset, unit, tokenizer.get_vocab_size(), positions, seed)
     learner = Learner(network, preset, accelerator)
 
-    def held_out_bits(passages: list[str]) -> float:
-        held = Rows.encode(passages, tokenizer, unit)
+    def held_out_bits(passages: list[str], progress: Progress = silent) -> float:
+        held = Rows.encode(passages, tokenizer, unit, progress)
         units = len(held.tokens) if unit == "phoneme" else sum(map(len, passages))
         held = held.cut(positions - 1)
-        bits = learner.bits(held, held.batches(preset.batch_tokens, [seed]))
+        batches = held.batches(preset.batch_tokens, [seed])
+        bits = learner.bits(held, reported(batches, progress, "Scoring the held-out text"))
         return bits / (units + len(passages))
 
     done, curve = 0, {}
@@ -89,7 +90,6 @@ def pretrain(
                 folder.save(Saved(vocabulary, step, curve, learner.state()))
             note(f"Step {step:,} saved: {curve[step]:.3f} held-out bits a {counted_unit(unit)}.")
 
-    progress("Scoring the held-out text", None)
     training = Training(
         plan,
         files=text.files,
@@ -103,7 +103,7 @@ def pretrain(
         steps=steps,
         passes=steps / steps_in_pass,
         precision="bfloat16" if accelerator.mixed_precision == "bf16" else "float32",
-        held_out_bits=held_out_bits(text.held_out),
+        held_out_bits=held_out_bits(text.held_out, progress),
         curve=curve,
     )
     if leads:
