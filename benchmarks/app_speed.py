@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 from playwright.sync_api import sync_playwright
 
 import phomp
@@ -38,6 +39,7 @@ TIMED = """([act, where, expected]) => new Promise((resolve, reject) => {
 MOVE = """const box = document.querySelector("#speech-alpha input[type=range]");
 box.value = %s; box.dispatchEvent(new Event("input", { bubbles: true }));"""
 READING_S = 10
+IDLE_PERCENT = 25
 
 
 def timed(page, act, where, expected=""):
@@ -72,6 +74,8 @@ def pairs(page, loads):
         return timed(page, click("#pair-score"), "#pair-results table", pair.control)
 
     show("A pair, six models", [score(each.pair) for each in loads])
+    while psutil.cpu_percent(2) > IDLE_PERCENT:  # the server is still preparing the other tabs
+        pass
     spread("  warm pairs", [score(pair) for pair in phomp.load_pairs(loads[-1].pairs)[::43]])
 
 

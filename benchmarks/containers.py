@@ -26,6 +26,8 @@ FORMS = {
     "MP3, 44.1 kHz stereo": ("a.mp3", "mp3", 44_100, (1, 1)),
     "AAC in MP4, 48 kHz": ("a.mp4", "aac", 48_000, (1,)),
     "Opus in WebM": ("a.webm", "libopus", 48_000, (1,)),
+    "WAV, 22.05 kHz": ("a.wav", "pcm_s16le", 22_050, (1,)),
+    "Telephone: WAV, 8 kHz µ-law": ("a.wav", "pcm_mulaw", 8_000, (1,)),
 }
 
 

@@ -57,11 +57,10 @@ class Order:
         lines = pasted + read_sentences(self.text_file) if self.text_file else pasted
         lm_file = self.lm_file or (saved.get("lm") if local else None)
         limits.check_ngram_file(lm_file, local=local)
+        modified = existing_file(lm_file).stat().st_mtime_ns if lm_file else None
         return {
             "text": limits.checked_text(lines or saved.get("text") or (), local=local) or None,
-            "lm": _ready_made(lm_file, existing_file(lm_file).stat().st_mtime_ns)
-            if lm_file
-            else None,
+            "lm": _ready_made(lm_file, modified) if lm_file else None,
             "word_list": (self.word_list or "").strip() or saved.get("word_list"),
         }
 

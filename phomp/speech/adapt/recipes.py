@@ -1,6 +1,7 @@
 """The two ways to train a head: ours, and the n-gram paper's."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from copy import deepcopy
 from itertools import accumulate
@@ -140,15 +141,12 @@ class Trainer:
     def _listen(self, layer: int, copies: int) -> dict[Clip, list[Example]]:
         """Each clip's features as recorded, then at other speeds."""
         self._encoder.keep(layer)
-        return {
-            clip: [
-                self._file.add(self._encoder.hear(version, [layer])[0], labels)
-                for version in (samples, *at_other_speeds(samples, copies, self._random))
-            ]
-            for clip, samples, labels in self._material.read(
-                self._material.clips, "Listening", self._progress
-            )
-        }
+        clips, heard = self._material.clips, defaultdict(list)
+        for clip, samples, labels in self._material.read(clips, "Listening", self._progress):
+            for version in (samples, *at_other_speeds(samples, copies, self._random)):
+                heard[clip].append(self._file.add(self._encoder.hear(version, [layer])[0], labels))
+                self._progress("Listening", (len(heard) - 1) / len(clips))
+        return heard
 
     def _sample(self, clips: list[Clip]) -> list[Clip]:
         """A few minutes of clips, long ones only for lack of others."""
