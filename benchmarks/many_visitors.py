@@ -24,10 +24,13 @@ from tests.browser.serving import serving
 from tests.browser.test_speech_tab import upload
 
 WAIT_MS = 300_000
-# Even an idle Gradio page runs a timer at every frame. Thirty would take the server's cores.
+# An idle Gradio page runs a timer at every frame, and an open tally redraws it every 2 s. Thirty
+# would take the server's cores, so each waits as a tab in the background does.
 SLOW_WHILE_WAITING = """{
   const quick = requestAnimationFrame;
   requestAnimationFrame = (draw) => window.isWaiting ? setTimeout(draw, 1000, 0) : quick(draw);
+  const state = () => window.isWaiting ? "hidden" : "visible";
+  Object.defineProperty(document, "visibilityState", { get: state });
 }"""
 expect.set_options(timeout=WAIT_MS)
 count = int(sys.argv[1]) if sys.argv[1:] else 30
@@ -117,7 +120,6 @@ with (
         with awake(page):
             page.add_style_tag(content=".wrap.full { display: none !important; }")
             page.wait_for_selector("#pair-score")
-    # A/B trials come last, since thirty open tallies keep the browser busy.
     for job in (score, transcribe, benchmark, measure, answer):
         if sys.argv[2:] and job.__name__ not in sys.argv[2:]:
             continue
