@@ -21,7 +21,10 @@ _WEIGHT_DECAY = 0.05
 
 def start_accelerator() -> Accelerator:
     """Joins the other processes, if a launcher made some. bfloat16 where the hardware has it."""
-    kind = best_device().type
+    device = best_device()
+    if device.index:  # accelerate trains on the current GPU, whichever PHOMP_DEVICE names
+        torch.accelerator.set_device_index(device)
+    kind = device.type
     is_native = (
         torch.cuda.is_bf16_supported(including_emulation=False)
         if kind == "cuda"
