@@ -2,8 +2,10 @@
 
 Usage: python -m benchmarks.training_speed DATA [SEED]
 The clips are drawn from eight corpora in six languages, so the adapted models are of no use.
+ONLY=adapt or ONLY=pretrain in the environment times that one alone.
 """
 
+import os
 import random
 import resource
 import sys
@@ -32,9 +34,10 @@ data, rng = Path(sys.argv[1]), random.Random(int((sys.argv[2:] or [1])[0]))
 corpora = [load_corpus(path) for path in sorted(data.glob("speech/*/manifest.tsv"))]
 clips = [replace(clip, split="train") for corpus in corpora for clip in corpus.clips]
 books = sorted((data / "text/children").glob("*.txt"))
+only = os.environ.get("ONLY")
 with tempfile.TemporaryDirectory() as name:
-    for count in (7, 70):
+    for count in (7, 70) if only != "adapt" else ():
         timed(f"{count} books", pretrain, rng.sample(books, count), "subword", f"{name}/b{count}")
-    for count in (70, 700):
+    for count in (70, 700) if only != "pretrain" else ():
         corpus = replace(corpora[0], clips=tuple(rng.sample(clips, count)))
         timed(f"{count} clips", adapt, corpus, f"{name}/c{count}")
