@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: run test lint
@@ -15,9 +15,9 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The tested torch goes in first; the requirements leave a range for hosts that choose their own.
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install torch==2.13.0
-	$(BIN)/pip install -e ".[dev,paper,phonemes]"
+# pyctcdecode runs on numpy 2, but asks for numpy 1.
+.venv/installed: pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/pip install -e ".[dev,phonemes]"
+	$(BIN)/pip install --no-deps pyctcdecode pygtrie ufal-kenlm
 	touch $@

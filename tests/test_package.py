@@ -9,7 +9,7 @@ def test_requirements_list_the_dependencies_and_the_extras():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
     listed = (ROOT / "requirements.txt").read_text().splitlines()[1:]
-    assert sorted(listed) == sorted(project["dependencies"] + extras["paper"] + extras["phonemes"])
+    assert sorted(listed) == sorted(project["dependencies"] + extras["space"] + extras["phonemes"])
 
 
 def test_decoding_needs_neither_torch_nor_the_papers_engine():
@@ -25,4 +25,4 @@ except phomp.PhompError as error:
 """
     printed = subprocess.check_output([sys.executable, "-c", program], text=True)
     assert printed.startswith("a\n")
-    assert "pip install pyctcdecode" in printed
+    assert "pip install --no-deps pyctcdecode" in printed

@@ -13,12 +13,13 @@ class StorageError(PhompError):
 
 
 @contextmanager
-def needing(libraries: str, purpose: str) -> Iterator[None]:
-    """Around the import of an optional library."""
+def needing_paper_engine(purpose: str) -> Iterator[None]:
+    """Around the import of pyctcdecode or KenLM. The first runs on numpy 2, but asks for 1."""
     try:
         yield
     except ImportError as error:
-        raise PhompError(f"{purpose} is not installed. Run: pip install {libraries}") from error
+        command = "pip install --no-deps pyctcdecode pygtrie ufal-kenlm"
+        raise PhompError(f"{purpose} is not installed. Run: {command}") from error
 
 
 def excerpt(text: str, length: int = 60) -> str:

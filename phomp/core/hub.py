@@ -7,7 +7,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 from weakref import WeakValueDictionary
 
 import psutil
@@ -18,14 +18,12 @@ from phomp.core.checkpoints import Checkpoint, locate
 from phomp.core.errors import PhompError
 from phomp.core.progress import Progress, silent
 
-T = TypeVar("T")
-
 DEFAULT_CACHE_GB = 8.0
 _TRAINING_ONLY_WEIGHTS = ("masked_spec_embed",)
 
 
 @dataclass(frozen=True)
-class ModelKind(Generic[T]):
+class ModelKind[T]:
     """A family of models: its transformers class, its name in messages, and its wrapper."""
 
     auto_class: str
@@ -48,7 +46,7 @@ class ModelCache:
                 self._entries.move_to_end(key)
             return self._in_use.get(key)
 
-    def add(self, key: Hashable, size: int, budget: float, build: Callable[[], T]) -> T:
+    def add[T](self, key: Hashable, size: int, budget: float, build: Callable[[], T]) -> T:
         """Make room first, so that the old and the new never fill the memory together."""
         with self._lock:
             held = len(self._entries)
@@ -78,7 +76,7 @@ def best_device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
-def load(kind: ModelKind[T], name: str, progress: Progress = silent) -> T:
+def load[T](kind: ModelKind[T], name: str, progress: Progress = silent) -> T:
     """The model of this Hub name or folder, in float32, from the cache if it is there."""
     checkpoint = locate(name, progress)
     key = (kind, checkpoint.folder, checkpoint.version)
@@ -94,7 +92,7 @@ def load(kind: ModelKind[T], name: str, progress: Progress = silent) -> T:
         return _cache.add(key, size, budget, lambda: _build(kind, checkpoint, device))
 
 
-def load_unshared(kind: ModelKind[T], checkpoint: Checkpoint, progress: Progress = silent) -> T:
+def load_unshared[T](kind: ModelKind[T], checkpoint: Checkpoint, progress: Progress = silent) -> T:
     """A copy outside the cache, which the caller may change."""
     device = best_device()
     _prepare(kind, checkpoint, device, progress)
@@ -140,7 +138,7 @@ def _size_in_bytes(kind: ModelKind, checkpoint: Checkpoint) -> int:
     return 4 * shell.num_parameters()
 
 
-def _build(kind: ModelKind[T], checkpoint: Checkpoint, device: torch.device) -> T:
+def _build[T](kind: ModelKind[T], checkpoint: Checkpoint, device: torch.device) -> T:
     network, report = getattr(transformers, kind.auto_class).from_pretrained(
         checkpoint.folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
     )

@@ -3,9 +3,6 @@
 import os
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import TypeVar
-
-T = TypeVar("T")
 
 _rank, _count = 0, 1
 
@@ -27,12 +24,12 @@ def rank() -> int:
     return _rank
 
 
-def own_share(items: Sequence[T]) -> Sequence[T]:
+def own_share[T](items: Sequence[T]) -> Sequence[T]:
     """A run of neighbours. Every process must give the same items."""
     return items[len(items) * _rank // _count : len(items) * (_rank + 1) // _count]
 
 
-def gathered(own: list[T]) -> list[T]:
+def gathered[T](own: list[T]) -> list[T]:
     """Wait for the others, and give all their lists end to end, in the order of `own_share`."""
     if _count == 1:
         return own

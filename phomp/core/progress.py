@@ -1,9 +1,6 @@
 """How long jobs report progress without printing."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
-
-T = TypeVar("T")
 
 Progress = Callable[[str, float | None], None]
 """Called with what is being done and the share of it that is finished, where that is known."""
@@ -13,7 +10,9 @@ def silent(message: str, share: float | None) -> None:
     """Report nothing."""
 
 
-def reported(items: Sequence[T], progress: Progress, message: str, every: int = 1) -> Iterator[T]:
+def reported[T](
+    items: Sequence[T], progress: Progress, message: str, every: int = 1
+) -> Iterator[T]:
     """Go through the items, and report the share that is done."""
     for start in range(0, len(items), every):
         progress(message, start / len(items))

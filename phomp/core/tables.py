@@ -7,7 +7,7 @@ import json
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from phomp.core.encodings import read_start, read_text
 from phomp.core.errors import PhompError
@@ -18,7 +18,6 @@ from phomp.core.table_rows import Fault, Layout, Row, inert, is_table, numbered_
 if TYPE_CHECKING:
     import pandas as pd
 
-T = TypeVar("T")
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TABLE_SUFFIXES = (".tsv", ".csv", *JSON_SUFFIXES)
@@ -54,7 +53,7 @@ def first_cell(row: Row, names: Iterable[str]) -> str:
     return next((row[name] for name in names if name in row), "")
 
 
-def read_table(
+def read_table[T](
     path: StrPath,
     layouts: Sequence[Layout],
     convert: Callable[[Row], T],

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from threadpoolctl import ThreadpoolController
 
-T = TypeVar("T")
 
-
-def side_by_side(jobs: Sequence[Callable[[], T]], costs: Sequence[float]) -> list[T]:
+def side_by_side[T](jobs: Sequence[Callable[[], T]], costs: Sequence[float]) -> list[T]:
     """Each on half of the cores: in a small product, threads mostly wait for one another.
 
     Where one job outweighs the rest, they run in turn on all the cores.

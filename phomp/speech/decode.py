@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
-from phomp.core.errors import PhompError, needing
+from phomp.core.errors import PhompError, needing_paper_engine
 from phomp.core.ngram import KenlmBinary
 from phomp.speech import language_models
 from phomp.speech.hypothesis import Found, Hypothesis, written
@@ -54,7 +54,7 @@ class Decoder:
         if not isinstance(lm, OpenVocabulary) and (
             engine != "numba" or isinstance(lm, KenlmBinary)
         ):
-            with needing("pyctcdecode ufal-kenlm", "The paper's engine"):
+            with needing_paper_engine("The paper's engine"):
                 from phomp.speech import paper_engine
             self._engine = paper_engine.PaperEngine(self.labels, lm, self.options)
         else:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,8 +27,6 @@ from phomp.symbolism.scores import (
     Token,
     model_label,
 )
-
-T = TypeVar("T")
 
 _SMALL_PARAMETERS = 200_000_000
 _SENTENCES_AT_ONCE = 4096
@@ -153,7 +151,7 @@ def explain_with_each(
 ) -> list[Explanation | PhompError]:
     """For each model its reading of the pair, or its fault, which spoils no other's."""
 
-    def attempt(job: Callable[..., T], *arguments: Any, **options: Any) -> T | PhompError:
+    def attempt[T](job: Callable[..., T], *arguments: Any, **options: Any) -> T | PhompError:
         try:
             return job(*arguments, **options)
         except PhompError as error:

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
@@ -15,8 +15,6 @@ from phomp.core.errors import PhompError, StorageError
 from phomp.study.running import Study
 from phomp.study.settings import Settings
 from phomp.ui.common import STATIC, TEMPLATES
-
-Body = TypeVar("Body", bound=BaseModel)
 
 _MAX_BODY_BYTES = 256_000
 _NOT_CACHED = {"Cache-Control": "no-store"}
@@ -57,7 +55,7 @@ def page(path: str, template: str, script: str, **values: Any) -> Route:
     return Route(path, serve)
 
 
-def action(path: str, shape: type[Body], handle: Callable[[Body], Any]) -> Route:
+def action[Body: BaseModel](path: str, shape: type[Body], handle: Callable[[Body], Any]) -> Route:
     """A POST that takes JSON of this shape. A refusal is {"problem": message}."""
 
     async def serve(request: Request) -> Response:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from phomp.core.encodings import SizeLimit, read_text
-from phomp.core.errors import PhompError, needing
+from phomp.core.errors import PhompError, needing_paper_engine
 from phomp.core.ngram.arpa import format_arpa, parse_arpa
 from phomp.core.ngram.kneser_ney import estimate
 from phomp.core.ngram.levels import END, MARKERS, MAX_ORDER, START, UNKNOWN, Level, Unit, split
@@ -139,7 +139,7 @@ def is_kenlm_binary(path: StrPath) -> bool:
 
 
 def _open_in_kenlm(file: Path, name: str) -> Any:
-    with needing("pyctcdecode ufal-kenlm", f"KenLM, which reads {name},"):
+    with needing_paper_engine(f"KenLM, which reads {name},"):
         import kenlm
 
     config = kenlm.Config()

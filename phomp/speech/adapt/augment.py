@@ -69,5 +69,5 @@ class Augmenter:
         return states * self._masks[key].index_select(0, drawn.to(states.device))
 
     def _any(self) -> Tensor:
-        example = self._examples[self._random.integers(len(self._examples))]
+        example = self._examples[int(self._random.integers(len(self._examples)))]
         return self._head.standardise(self._file.read(example))

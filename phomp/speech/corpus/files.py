@@ -7,13 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path, PurePath, PureWindowsPath
-from typing import TypeVar
 
 from phomp.core.errors import PhompError
 from phomp.core.progress import Progress, reported
 from phomp.speech.audio import stated_duration_s
-
-T = TypeVar("T")
 
 # Best first, for a recording that is there in several forms.
 MEDIA_SUFFIXES = (
@@ -52,7 +49,7 @@ class CorpusFiles:
         self._real_root = self.root.resolve() if confined else None
         self._listing = cache(_listing)
 
-    def going_through(self, items: Sequence[T], message: str) -> Iterator[T]:
+    def going_through[T](self, items: Sequence[T], message: str) -> Iterator[T]:
         return reported(items, self._progress, message, every=len(items) // _REPORTS_A_STEP + 1)
 
     def with_suffix(self, *suffixes: str) -> list[Path]:
