@@ -19,6 +19,10 @@ Values = dict[Any, Any]
 
 _PROGRESS_EVERY_S = 0.5
 
+# Gradio sends each update as edits to the last, which its page makes in place. Of two updates that
+# arrived together, the first would be erased before it showed.
+gr.utils.diff = lambda _, update: [("replace", [], update)]
+
 
 class _Cancelled(Exception):
     pass

@@ -22,6 +22,8 @@ class Counter:
             belongings = gr.State(set())
             closed_pages.watch(self.app, local=False)
             run, cancel, status = job_controls("Count", "count")
+            extra = gr.Button("Extra", visible=False)
+            gr.Button("Keep the stream open").click(lambda: self.may_end.wait(60))
 
             def count(values, progress):
                 weakref.finalize(values[belongings], self.forgotten.set)
@@ -34,10 +36,11 @@ class Counter:
                     if values[name] == "slow to end":
                         self.may_end.wait(60)
                     self.stopped.set()
+                yield {extra: gr.update(visible=True)}
                 yield {status: "Done."}
 
             Job(
-                count, [name, belongings], [], status, cancel, local=False, at_once=at_once
+                count, [name, belongings], [extra], status, cancel, local=False, at_once=at_once
             ).start_on(run.click)
 
 
@@ -83,6 +86,21 @@ def test_a_second_click_is_idle_but_one_right_after_cancel_counts(counter, open_
     expect(start(page, "quick")).to_contain_text("Done.", timeout=30_000)
     counter.may_end.set()
     assert counter.started == ["slow to end", "quick"]
+
+
+def test_updates_that_reach_the_page_together_all_show(counter, open_page):
+    def answer_after_the_job(route):
+        answer = route.fetch()
+        page.wait_for_timeout(1500)
+        route.fulfill(response=answer)
+
+    page = open_page(counter.app.local_url)
+    with page.expect_request("**/queue/data*"):
+        page.get_by_role("button", name="Keep the stream open").click()
+    page.route("**/queue/join*", answer_after_the_job)
+    expect(start(page, "quick")).to_contain_text("Done.")
+    counter.may_end.set()
+    expect(page.get_by_role("button", name="Extra")).to_be_visible(timeout=10_000)
 
 
 def test_a_hosted_job_ends_with_its_page_or_at_the_deadline(counter, open_page, monkeypatch):
