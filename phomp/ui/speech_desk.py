@@ -164,11 +164,11 @@ class Desk:
         self.shown = self._drawn = None
 
     def page(self, reference: str | None) -> str:
+        if not (shown := self.shown):
+            return ""  # before any import, which could meet those of the warm-up
         from phomp.speech.comparison import compare
         from phomp.speech.error_rates import count_errors
 
-        if not (shown := self.shown):
-            return ""
         errors, fault = {}, ""
         texts = {name: each.text for name, each in shown.transcripts.items()}
         try:
