@@ -103,7 +103,7 @@ def test_a_recording_goes_when_its_last_page_closes_and_the_lab_is_off(space, op
     expect(second.locator("#speech-files")).to_contain_text(".srt")
     second.wait_for_timeout(1000)
     assert list(space.data.parent.rglob("mine.srt"))
-    second.close()
+    second.goto("about:blank")  # a busy page that is closed may be killed before it says so
     for name in ("Research", "Language lab", "Your recordings"):
         first.get_by_role("tab", name=name).click()
     expect(first.get_by_text("has not turned these jobs on")).to_be_visible()
