@@ -11,6 +11,7 @@ from phomp.hosting import shipped
 from phomp.study.design import Design
 from phomp.study.settings import load_settings
 from phomp.ui import offered
+from tests.browser.serving import free_port
 from tests.conftest import ROOT
 from tests.stand_in_hub import Space, serving_hub
 
@@ -215,3 +216,25 @@ print(len(spaces.marked), os.environ["PHOMP_DEVICE"], gradio.Blocks()._queue.max
     variables = {"SPACES_ZERO_GPU": "true", "PYTHONPATH": str(tmp_path)}
     printed = subprocess.check_output([sys.executable, "-c", script], env=os.environ | variables)
     assert printed.split() == [b"1", b"cpu", b"None"]
+
+
+@pytest.mark.parametrize(("first_import", "is_hooked"), [("gradio", True), ("phomp.ui", False)])
+def test_a_space_starts_no_hot_reloading_whose_hook_can_deadlock(tmp_path, first_import, is_hooked):
+    files = {
+        "spaces/__init__.py": "",
+        "spaces/reloading.py": "def start_reload_server(**_): print('hooked')",
+        "spaces-1.0.dist-info/METADATA": "Name: spaces\nVersion: 1.0",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    script = f"""
+import {first_import}, gradio
+with gradio.Blocks(analytics_enabled=False) as app:
+    pass
+app.launch(server_port={free_port()}, prevent_thread_lock=True, ssr_mode=False)
+app.server.watch_thread.join()
+"""
+    variables = {"SYSTEM": "spaces", "SPACE_ID": NAME, "PYTHONPATH": str(tmp_path)}
+    printed = subprocess.check_output([sys.executable, "-c", script], env=os.environ | variables)
+    assert (b"hooked" in printed) == is_hooked

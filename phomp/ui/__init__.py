@@ -1,8 +1,8 @@
 """The Gradio app: a file for each tab."""
 
+from phomp.ui.on_spaces import prepare_for_spaces
 from phomp.ui.server import launch
-from phomp.ui.zero_gpu import prepare_for_zero_gpu
 
 __all__ = ["launch"]
 
-prepare_for_zero_gpu()
+prepare_for_spaces()

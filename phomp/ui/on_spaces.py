@@ -1,14 +1,21 @@
-"""Start on a ZeroGPU Space, and run the models on its CPU."""
+"""What a Hugging Face Space needs before the app starts."""
 
 import os
 
+from gradio import http_server
 from gradio.utils import is_zero_gpu_space
 
 
-def prepare_for_zero_gpu() -> None:
+def prepare_for_spaces() -> None:
     """Call before anything uses torch, and before the app is launched."""
-    if not is_zero_gpu_space():
-        return
+    # No hot reloading. Its import hook waits for a package while it holds Python's import lock,
+    # so two threads that import at once can stop the server for good.
+    http_server.watchfn_spaces = lambda reloader: None
+    if is_zero_gpu_space():
+        _stay_on_the_cpu()
+
+
+def _stay_on_the_cpu() -> None:
     import spaces
 
     # `spaces` makes torch report a GPU, which exists only inside a marked function. Each call of
