@@ -23,7 +23,7 @@ class Counter:
             closed_pages.watch(self.app, local=False)
             run, cancel, status = job_controls("Count", "count")
             extra = gr.Button("Extra", visible=False)
-            gr.Button("Keep the stream open").click(lambda: self.may_end.wait(60))
+            gr.Button("Keep the stream open").click(lambda: self.may_end.wait(60), None, gr.State())
 
             def count(values, progress):
                 weakref.finalize(values[belongings], self.forgotten.set)
