@@ -8,7 +8,6 @@ import gradio as gr
 from starlette.middleware import Middleware
 
 from phomp.core.errors import PhompError
-from phomp.core.garbage import collect_less
 from phomp.core.paths import StrPath, data_folder
 from phomp.speech.examples import EXAMPLES_FOLDER
 from phomp.study.settings import Settings, load_settings, researcher_secret
@@ -93,7 +92,6 @@ def launch(
     # Saving an answer gives up the interpreter lock dozens of times. At the default of 5 ms,
     # pyctcdecode or Numba's compiler would make each answer wait for seconds.
     sys.setswitchinterval(_THREAD_TURN_S)
-    collect_less()
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     if not local:
         limits.tighten_for_sharing()
